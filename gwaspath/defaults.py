@@ -12,7 +12,6 @@ HISCOM_FOLDS = 5
 HISCOM_DRAWS = 1000
 STEPWISE_ALPHA = 0.05
 DEFAULT_SET_METHODS = ("artp", "competitive")
-SET_METHODS = ("artp", "competitive", "self-contained", "gene-z", "pca", "fisher", "gsea", "sumstat")
 SET_TEST_MAX_DRAWS = 1000
 FISHER_CUTOFFS = ("bonferroni", "fdr")
 RUN_STAGES = ("spca", "hiscom", "set-test")

@@ -3,12 +3,15 @@
 Everything is in a canonical order, so that no result depends on the order of an input's rows.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from gwaspath.result import Meta
+from gwaspath.scores import Source
 
 
 class Genotypes(Protocol):
@@ -46,6 +49,11 @@ class Snps:
     a1: np.ndarray  # str objects
     a1_sign: np.ndarray  # int8: 1 where A1 is the minor allele, else -1
 
+    @cached_property
+    def axis(self) -> np.ndarray:
+        """The positions plus 2^40 for each chromosome, so that chromosomes are far apart."""
+        return (np.cumsum(np.r_[0, self.chrom[1:] != self.chrom[:-1]]) << 40) + self.pos
+
 
 @dataclass(frozen=True)
 class Gene:
@@ -67,12 +75,17 @@ class Pathway:
 
 @dataclass(frozen=True)
 class Study:
-    """Everything that a test needs."""
+    """Everything that a test needs. Only its source of scores looks at `samples` and `genotypes`."""
 
-    samples: Samples
+    source: "Callable[[Study, int], Source]"  # given this study and a seed
+    samples: Samples | None  # None without a trait
     snps: Snps
     genes: list[Gene]  # in genome order, including genes in no pathway
     pathways: list[Pathway]  # sorted by name
-    genotypes: Genotypes
+    genotypes: Genotypes | None
     meta: Meta  # the map's metadata, with the cohort's options, fingerprints, counts and what was dropped
     missing_rate: float = 0  # the largest share of any SNP's calls that is missing
+
+    def scores(self, seed: int) -> Source:
+        """The trait's scores, and null draws from `seed`."""
+        return self.source(self, seed)

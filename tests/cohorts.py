@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from gwaspath.association.individuals import Individuals
 from gwaspath.simulate.genome import random_genome, random_sets
 from gwaspath.simulate.genotypes import SyntheticPopulation
 from gwaspath.study import Gene, Pathway, Samples, Snps, Study
@@ -44,7 +45,7 @@ def make_study(dosages, chrom, pos, gene_snps, sets, maf=0.01):
     text = [np.array(values, object) for values in ([f"rs{s}" for s in kept], [str(c) for c in chrom[kept]])]
     snps = Snps(*text, pos[kept].astype(np.int64), np.full(len(kept), "A", object), np.ones(len(kept), np.int8))
     placeholder = samples_of(np.arange(dosages.shape[1]))
-    return Study(placeholder, snps, genes, pathways, ArrayGenotypes(dosages[kept]), {})
+    return Study(Individuals, placeholder, snps, genes, pathways, ArrayGenotypes(dosages[kept]), {})
 
 
 def synthetic_study(rng, n_samples=1000, n_snps=6000, n_genes=600, n_sets=60, sizes=(5, 50)):

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gwaspath.stats.hiscom.blocks import block_gram, diagonalise, join_blocks
-from gwaspath.stats.hiscom.fit import penalised_fit
-from gwaspath.stats.hiscom.working import Penalties
+from gwaspath.association.individual_pcs import IndividualPcs, block_gram
+from gwaspath.methods.hiscom.blocks import diagonalise, join_blocks
+from gwaspath.methods.hiscom.fit import penalised_fit
+from gwaspath.methods.hiscom.solver import Penalties
 
 
 @dataclass
@@ -34,9 +35,12 @@ class Problem:
         """The pathways as the literal algorithm takes them."""
         return [self.pcs[rows][:, samples].T.astype(float) for rows in self.members]
 
+    def model(self, null, seed=1):
+        return IndividualPcs(self.pcs, np.arange(len(self.pcs)), None, null, seed)
+
     def fit(self, null, lambda_gene, lambda_pathway):
         penalties = Penalties(lambda_gene, lambda_pathway)
-        found = penalised_fit(self.pcs, null, self.blocks(null.root), self.blocks, penalties)
+        found = penalised_fit(self.model(null), self.blocks(null.root), lambda m: self.blocks(m.null.root), penalties)
         return found.effects[:, 0], found.beta[:, 0]
 
 

@@ -1,4 +1,4 @@
-"""Imports point one way: cli -> stages -> {stats, io, report, simulate} -> the data model."""
+"""Imports point one way, and a method sees a trait only through `gwaspath.scores`."""
 
 import ast
 from pathlib import Path
@@ -8,9 +8,17 @@ import pytest
 import gwaspath
 
 PACKAGE = Path(gwaspath.__file__).parent
-MODEL = {"__version__", "defaults", "errors", "result", "study"}
-ENGINES = {"stats", "io", "report", "simulate"}
-MAY_IMPORT = {"__main__": {"cli"}, "cli": {"stages", *ENGINES}, "stages": ENGINES}
+MODEL = {"__version__", "catalogue", "defaults", "errors", "kernels", "result", "runtime", "scores", "study"}
+MAY_IMPORT = {
+    "__main__": {"cli"},
+    "cli": {"workflow", "report", "simulate", "methods", "inputs", "io"},
+    "workflow": {"report", "methods", "inputs", "io"},
+    "report": {"methods", "stats", "io"},
+    "simulate": {"inputs", "io"},
+    "methods": {"stats", "io"},
+    "inputs": {"association", "stats", "io"},
+    "association": {"stats"},
+}
 ONLY_IN = {"click": "cli", "rich": "cli", "matplotlib": "report", "jinja2": "report", "pandas_plink": "io"}
 
 
@@ -30,4 +38,16 @@ def test_a_layer_imports_only_from_below(layer):
             if top == "gwaspath":
                 assert rest[0] in {layer, *MODEL, *MAY_IMPORT.get(layer, ())}, f"{path} imports {rest[0]}"
             assert ONLY_IN.get(top, layer) == layer, f"{path} imports {top}"
-            assert not (layer in ("stats", "simulate") and top == "pathlib"), f"{path} sees a path"
+            assert not (layer in ("stats", "association") and top == "pathlib"), f"{path} sees a path"
+
+
+def test_no_method_looks_at_people_or_genotypes():
+    for path in PACKAGE.glob("methods/**/*.py"):
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        assert not {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)} & {"samples", "genotypes"}
+
+
+def test_each_class_name_has_one_meaning():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py"))
+    names = [node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
+    assert {name for name in names if names.count(name) > 1} == set()

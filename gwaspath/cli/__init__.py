@@ -20,14 +20,6 @@ _POOL_VARIABLES = (
 )
 
 
-class _WithoutPandas:
-    """An import hook. No command uses pandas, but pyarrow spends 0.4 s importing it if it can."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("the gwaspath command does not load pandas", name=name)
-
-
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         """In the order of an analysis, not of the alphabet."""
@@ -63,7 +55,6 @@ def cli() -> None:
 def main() -> None:
     """Set up the process, before NumPy loads, and run a command."""
     os.environ.update(dict.fromkeys(_POOL_VARIABLES, "1"))
-    sys.meta_path.insert(0, _WithoutPandas())
     for number in (signal.SIGTERM, signal.SIGHUP):
         # An exception, unlike the default action, removes unfinished files. Under nohup SIGHUP stays ignored.
         if signal.getsignal(number) == signal.SIG_DFL:

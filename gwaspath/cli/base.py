@@ -59,18 +59,6 @@ class Command(click.Command):
             click.Option(["-v", "--verbose"], is_flag=True, help="Log details too."),
         ]
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """click keeps the last of a repeated option, which would lose covariates, withdrawals or a matching factor."""
-        _, _, given = self.make_parser(ctx).parse_args(list(args))
-        for param in given:
-            if param.multiple or given.count(param) == 1 or ctx.resilient_parsing:
-                continue
-            if param.type is INPUT:
-                ctx.fail(f"{param.opts[0]} takes one file, and was given twice: join the files into one")
-            if param.name in ("pheno_name", "strata"):
-                ctx.fail(f"{param.opts[0]} takes one column, and was given twice")
-        return super().parse_args(ctx, args)
-
     def _given(self, ctx: click.Context, kind: PathType) -> Iterator[Any]:
         for param in self.params:
             value = ctx.params.get(param.name or "")
@@ -78,7 +66,7 @@ class Command(click.Command):
                 yield from value if isinstance(value, tuple) else [value]
 
     def _check_paths(self, ctx: click.Context) -> None:
-        from gwaspath.stages.paths import check_outputs, fileset_files
+        from gwaspath.io.paths import check_outputs, fileset_files
 
         inputs, outputs, dash = list(self._given(ctx, INPUT)), list(self._given(ctx, OUTPUT)), Path("-")
         if inputs.count(dash) > 1:

@@ -21,6 +21,6 @@ def command(results: tuple[Path, ...], out: Path | None) -> None:
       gwaspath fit-null shards/spca-*.parquet -o spca.tsv
     """
     from gwaspath.io.results import read_result
-    from gwaspath.stages.fit_null import fit_null
+    from gwaspath.methods.spca.fit_null import fit_null
 
     options.write_tables(fit_null([read_result(path) for path in results]), out)

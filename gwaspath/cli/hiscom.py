@@ -21,7 +21,7 @@ OPTIONS = [
     option("--lambda-gene", type=_PENALTY, help="The penalty on gene weights.  [default: by CV]"),
     option("--lambda-pathway", type=_PENALTY, help="The penalty on pathway effects.  [default: by CV]"),
     option("--folds", type=click.IntRange(min=2), default=defaults.HISCOM_FOLDS, help="Folds of the CV."),
-    option("--draws", type=COUNT, default=defaults.HISCOM_DRAWS, help="Null traits that hiscom draws."),
+    option("--draws", type=COUNT, default=defaults.HISCOM_DRAWS, help="Null draws that hiscom takes."),
     option("--condition", metavar="PATHWAY", multiple=True, help="Test what others add to it. Repeatable."),
     option("--stepwise", is_flag=True, help="Select independent pathways, one at a time."),
     option(
@@ -64,7 +64,7 @@ def command(**values: Any) -> None:
       gwaspath hiscom map.parquet --bfile study --pheno pheno.tsv --pheno-name BT \\
         --covar covar.tsv --stepwise -o hiscom.tsv
     """
-    from gwaspath.stages.hiscom import hiscom
+    from gwaspath.methods.hiscom.stage import hiscom
 
     settings, scores_out = keywords(values), values["scores_out"]
     found = hiscom(

@@ -56,6 +56,6 @@ def command(**values: Any) -> None:
     Example:
       gwaspath map-snps --bfile study --genes genes.loc --gmt sets.gmt -o map.parquet
     """
-    from gwaspath.stages.map_snps import map_snps
+    from gwaspath.inputs.map_snps import map_snps
 
     options.write_tables(map_snps(values["bfile"], **keywords(values)), values["out"])

@@ -13,10 +13,10 @@ from gwaspath import defaults
 from gwaspath.cli.base import FILESET, FOLDER, INPUT, OUTPUT
 
 if TYPE_CHECKING:
+    from gwaspath.inputs.cohort import Cohort
+    from gwaspath.methods.shards import Shard
     from gwaspath.result import Result
-    from gwaspath.stages.cohort import Cohort
-    from gwaspath.stages.runtime import Runtime
-    from gwaspath.stages.shards import Shard
+    from gwaspath.runtime import Runtime
     from gwaspath.study import Study
 
 Values = dict[str, Any]
@@ -63,7 +63,7 @@ def _bytes(text: str) -> int:
 
 
 def _shard(text: str) -> "Shard":
-    from gwaspath.stages.shards import Shard
+    from gwaspath.methods.shards import Shard
 
     match = re.fullmatch(r"(\d+)/(\d+)", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
@@ -72,8 +72,21 @@ def _shard(text: str) -> "Shard":
 
 
 def option(*flags: str, **settings: Any) -> click.Option:
-    """`click.Option`, declared like `click.option`."""
+    """`click.Option`, declared like `click.option`. An input file is taken `once`, unless it is `multiple`."""
+    if settings.get("type") is INPUT and not settings.get("multiple"):
+        return once(*flags, refusal="takes one file, and was given twice: join the files into one", **settings)
     return click.Option(flags, **settings)
+
+
+def once(*flags: str, refusal: str = "takes one column, and was given twice", **settings: Any) -> click.Option:
+    """An option that may not be repeated. click would keep the last, and lose withdrawals or a matching factor."""
+
+    def only(ctx: click.Context, param: click.Parameter, values: Sequence[Any]) -> Any:
+        if len(values) > 1 and not ctx.resilient_parsing:
+            ctx.fail(f"{param.opts[0]} {refusal}")
+        return values[-1] if values else None
+
+    return click.Option(flags, multiple=True, callback=only, **settings)
 
 
 def take(values: Values, options: Sequence[click.Parameter]) -> Values:
@@ -98,7 +111,7 @@ GENES_OUT = option("--genes-out", type=OUTPUT, help="Write the gene-level result
 COHORT = [
     BFILE,
     option("--pheno", type=INPUT, help="A table of traits.  [default: the .fam's trait]"),
-    option("--pheno-name", metavar="NAME", help="The trait's column, if there are several."),
+    once("--pheno-name", metavar="NAME", help="The trait's column, if there are several."),
     option("--covar", type=INPUT, help="A table of covariates."),
     option(
         "--covar-name",
@@ -108,7 +121,7 @@ COHORT = [
         help="The covariates to use.  [default: all]",
     ),
     option("--trait-type", type=click.Choice(["binary", "quantitative"]), help="[default: from the values]"),
-    option("--strata", metavar="COLUMN", help="The column of --covar or --pheno that names matched sets."),
+    once("--strata", metavar="COLUMN", help="The column of --covar or --pheno that names matched sets."),
     option("--keep", type=INPUT, help="Use only these samples."),
     option("--remove", type=INPUT, help="Leave out these samples."),
     option("--extract", type=INPUT, help="Use only these SNPs."),
@@ -131,14 +144,14 @@ RESOURCES = [
 
 def cohort_from(values: Values) -> "Cohort":
     """The cohort that the COHORT options describe."""
-    from gwaspath.stages.cohort import Cohort
+    from gwaspath.inputs.cohort import Cohort
 
     return Cohort(**take(values, COHORT))
 
 
 def runtime_from(values: Values) -> "Runtime":
     """The limits that the RESOURCES options set, with progress bars if someone is watching."""
-    from gwaspath.stages.runtime import Runtime
+    from gwaspath.runtime import Runtime
 
     settings = {name: values[name] for name in ("threads", "memory") if values.get(name) is not None}
     ctx = click.get_current_context()
@@ -152,8 +165,8 @@ def runtime_from(values: Values) -> "Runtime":
 
 def study_from(values: Values) -> "Study":
     """The study that MAP and the COHORT options describe."""
+    from gwaspath.inputs.load import load_study
     from gwaspath.io.results import read_result
-    from gwaspath.stages.cohort import load_study
 
     return load_study(read_result(values["map_file"]), cohort_from(values))
 

@@ -50,9 +50,9 @@ def command(
     """
     from gwaspath.io.atomic import atomic_outputs
     from gwaspath.io.results import read_result
-    from gwaspath.stages.report import report, write_figures, write_report
+    from gwaspath.report.stage import build_report, write_figures, write_report
 
-    found = report([read_result(path) for path in results], fdr=fdr, top=top)
+    found = build_report([read_result(path) for path in results], fdr=fdr, top=top)
     with atomic_outputs():
         if figures:
             write_figures(found, figures, figure_format)

@@ -54,7 +54,7 @@ def command(**values: Any) -> None:
       gwaspath run --bfile 'chr#' --genes genes.loc --gmt sets.gmt --out-dir results \\
         --slurm --shards 40 --threads 4 --memory 8G --sbatch '--time=2:00:00'
     """
-    from gwaspath.stages.plan import Plan
+    from gwaspath.workflow.plan import Plan
 
     if values["sbatch"] and not values["slurm"]:
         raise click.UsageError("--sbatch needs --slurm")
@@ -70,7 +70,7 @@ def command(**values: Any) -> None:
         shards=values["shards"] or (defaults.SLURM_SHARDS if values["slurm"] else 1),
     )
     if values["slurm"]:
-        from gwaspath.stages.slurm import submit
+        from gwaspath.workflow.slurm import submit
 
         jobs = submit(plan, threads=values["threads"], memory=values["memory"], sbatch=values["sbatch"])
         if jobs.gather:
@@ -78,9 +78,9 @@ def command(**values: Any) -> None:
         return
 
     from gwaspath.cli.terminal import show
-    from gwaspath.stages.report import report
-    from gwaspath.stages.run import run
+    from gwaspath.report.stage import build_report
+    from gwaspath.workflow.run import run
 
     results = run(plan, options.runtime_from(values))
     if sys.stdout.isatty():
-        show(report(results))
+        show(build_report(results))

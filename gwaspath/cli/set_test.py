@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from gwaspath import defaults
+from gwaspath.catalogue import SET_METHODS
 from gwaspath.cli import options
 from gwaspath.cli.base import Command
 from gwaspath.cli.options import option
 
 
 def _methods(lists: Sequence[str]) -> tuple[str, ...]:
-    choice = click.Choice(defaults.SET_METHODS)
+    choice = click.Choice(SET_METHODS)
     return tuple(dict.fromkeys(choice(name) for name in options.names(lists) or [""]))
 
 
@@ -22,7 +23,7 @@ def draws_option(flag: str) -> click.Option:
         flag,
         type=options.COUNT,
         default=defaults.SET_TEST_MAX_DRAWS,
-        help="The most null traits that set-test draws for a pathway.",
+        help="The most null draws that set-test takes for a pathway.",
     )
 
 
@@ -34,7 +35,7 @@ OPTIONS = [
         multiple=True,
         default=[",".join(defaults.DEFAULT_SET_METHODS)],
         callback=options.parsed(_methods),
-        help=f"Any of {', '.join(defaults.SET_METHODS)}.",
+        help=f"Any of {', '.join(SET_METHODS)}.",
     ),
     option(
         "--fisher-cutoff",
@@ -60,7 +61,7 @@ def command(**values: Any) -> None:
     Example:
       gwaspath set-test map.parquet --bfile study --method artp,competitive -o tests.tsv
     """
-    from gwaspath.stages.set_test import set_test
+    from gwaspath.methods.sets.stage import set_test
 
     found = set_test(
         options.study_from(values), **options.take(values, _SETTINGS), runtime=options.runtime_from(values)

@@ -83,7 +83,7 @@ def cohort(**values: Any) -> None:
     Example:
       gwaspath simulate cohort --samples 2000 --planted 1 --out-dir made-up
     """
-    from gwaspath.stages.simulate import Design, simulate_cohort
+    from gwaspath.simulate.stage import Design, simulate_cohort
 
     simulate_cohort(
         **options.take(values, [*_OUTPUT, *_SIZES, options.SEED]),
@@ -109,7 +109,7 @@ def mosaic(**values: Any) -> None:
     Example:
       gwaspath simulate mosaic --bfile study --samples 20000 --out-dir pool
     """
-    from gwaspath.stages.simulate import simulate_mosaic
+    from gwaspath.simulate.stage import simulate_mosaic
 
     simulate_mosaic(**values, runtime=options.runtime_from(values))
 
@@ -126,8 +126,9 @@ def traits(**values: Any) -> None:
       gwaspath simulate traits map.parquet --bfile study --covar covar.tsv \\
         --heritability 0.02 --replicates 20 --out-dir power
     """
+    from gwaspath.inputs.cohort import Cohort
     from gwaspath.io.results import read_result
-    from gwaspath.stages.simulate import Cohort, Design, simulate_traits
+    from gwaspath.simulate.stage import Design, simulate_traits
 
     simulate_traits(
         read_result(values["map_file"]),

@@ -20,7 +20,7 @@ OPTIONS = [
         "--max-draws",
         type=options.COUNT,
         default=defaults.SPCA_MAX_DRAWS,
-        help="The most null traits that spca draws for a pathway.",
+        help="The most null draws that spca takes for a pathway.",
     ),
 ]
 
@@ -51,7 +51,7 @@ def command(**values: Any) -> None:
       gwaspath spca map.parquet --bfile study --pheno pheno.tsv --pheno-name BT \\
         --covar covar.tsv -o spca.parquet
     """
-    from gwaspath.stages.spca import spca
+    from gwaspath.methods.spca.stage import spca
 
     snps_out, scores_out = values["snps_out"], values["scores_out"]
     found = spca(

@@ -19,8 +19,8 @@ def command(folder: Path, plan: Path, index: int) -> None:
     Example:
       gwaspath task . results/.gwaspath/plan-0123456789abcdef.json 3
     """
-    from gwaspath.stages.plan import Plan
-    from gwaspath.stages.slurm import run_task
+    from gwaspath.workflow.plan import Plan
+    from gwaspath.workflow.slurm import run_task
 
     os.chdir(folder)
     run_task(Plan.from_json(plan.read_text(encoding="utf-8")), index)

@@ -10,9 +10,9 @@ from rich.text import Text
 
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.findings import Findings
-from gwaspath.report.signals import SEVERAL, Pathway
+from gwaspath.report.signals import SEVERAL, Evidence
+from gwaspath.report.stage import Report
 from gwaspath.report.text import counted, p_text, printable, shortened
-from gwaspath.stages.report import Report
 
 _NAME_WIDTH = 24
 # A p-value such as 1.2e-100 and its mark; also the longest method name that is not folded.
@@ -22,19 +22,19 @@ _GAP = 2
 _WIDE = 110
 
 
-def _name(pathway: Pathway) -> Text:
+def _name(pathway: Evidence) -> Text:
     """The name and, where that is a code such as R-HSA-72764, the description."""
     description = "" if " " in pathway.name else pathway.description
     return Text.assemble(printable(pathway.name), (printable(f" {description}".rstrip()), "dim"))
 
 
-def _p(pathway: Pathway, analysis: Analysis) -> Text:
+def _p(pathway: Evidence, analysis: Analysis) -> Text:
     row = analysis.rows.get(pathway.name)
     p = p_text(row["p"] if row else None)
     return Text(f"{p}*", "bold") if analysis in pathway.significant_in else Text(p or "-")
 
 
-def _rests_on(pathway: Pathway) -> Text:
+def _rests_on(pathway: Evidence) -> Text:
     if pathway.rests_on != SEVERAL:
         return Text(pathway.rests_on)
     second = "".join(f"\nalso {shortened(gene['gene'], 12)}" for gene in pathway.further_genes[:1])

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from gwaspath.errors import InputError
-from gwaspath.io.bim import Variants
 from gwaspath.io.delimited import Row, split_rows, trimmed
 from gwaspath.io.genes import GeneIndex
+from gwaspath.io.genotypes.bim import Variants
 from gwaspath.io.text import examples, read_lines, shown
 
 _LOCATION = re.compile(r"[^:]+:[-+.0-9eE]+:[-+.0-9eE]+")

@@ -10,7 +10,7 @@ import numpy as np
 
 from gwaspath.errors import InputError
 from gwaspath.io.delimited import Row, split_rows, trimmed
-from gwaspath.io.fam import SampleKey, refuse_repeats
+from gwaspath.io.genotypes.fam import SampleKey, refuse_repeats
 from gwaspath.io.text import examples, read_lines, shown
 from gwaspath.io.values import Column
 

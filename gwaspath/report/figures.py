@@ -9,15 +9,15 @@ from functools import partial
 from gwaspath.report.canvas import Plot
 from gwaspath.report.diagnostics import diagnostic_plots
 from gwaspath.report.findings import Findings
-from gwaspath.report.genome import Genome, draw_drivers
-from gwaspath.report.signals import Pathway
+from gwaspath.report.genome import GenomeAxis, draw_drivers
+from gwaspath.report.signals import Evidence
 
 
 @dataclass(frozen=True)
 class Figures:
     """One trait's figures."""
 
-    drivers: dict[Pathway, Plot]
+    drivers: dict[Evidence, Plot]
     diagnostics: list[Plot]
 
 
@@ -37,7 +37,7 @@ def figures_of(traits: Sequence[Findings], top: int, human: Mapping[str, int]) -
 
     figures = []
     for findings in traits:
-        genome = Genome.of(findings.analyses, human)
+        genome = GenomeAxis.of(findings.analyses, human)
         drivers = {
             pathway: Plot(
                 f"drivers-{rank:02}-{_slug(pathway.name)}",

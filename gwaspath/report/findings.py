@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gwaspath.report.analyses import Analysis, Row, by_trait
-from gwaspath.report.signals import SEVERAL, UNKNOWN, WITHOUT_LEVEL, Pathway, Signal, group, pathways_of
+from gwaspath.report.signals import SEVERAL, UNKNOWN, WITHOUT_LEVEL, Evidence, Signal, group, pathways_of
 from gwaspath.report.text import counted, first_few, listed, people
 from gwaspath.result import Meta, Result
 
@@ -31,17 +31,17 @@ class Findings:
         return list(dict.fromkeys(filter(None, (_study(analysis.meta) for analysis in self.analyses))))
 
     @cached_property
-    def pathways(self) -> list[Pathway]:
+    def pathways(self) -> list[Evidence]:
         """Every pathway, best first."""
         return pathways_of(self.analyses, self.fdr)
 
     @cached_property
-    def tested(self) -> list[Pathway]:
+    def tested(self) -> list[Evidence]:
         """The pathways with a p-value from any analysis."""
         return [pathway for pathway in self.pathways if pathway.results[0][1]["p"] is not None]
 
     @cached_property
-    def hits(self) -> list[Pathway]:
+    def hits(self) -> list[Evidence]:
         """The pathways with q <= `fdr` in at least one analysis."""
         return [pathway for pathway in self.pathways if pathway.significant_in]
 
@@ -51,7 +51,7 @@ class Findings:
         return group(self.hits)
 
     @cached_property
-    def signal_number(self) -> dict[Pathway, int]:
+    def signal_number(self) -> dict[Evidence, int]:
         """The signal that each grouped hit is in, from 1."""
         return {
             pathway: number
@@ -60,20 +60,20 @@ class Findings:
         }
 
     @cached_property
-    def assessed(self) -> list[Pathway]:
+    def assessed(self) -> list[Evidence]:
         """The hits that were tested again without their top locus."""
         return [hit for hit in self.hits if hit.rests_on != UNKNOWN]
 
     @cached_property
-    def several(self) -> list[Pathway]:
+    def several(self) -> list[Evidence]:
         """The hits that rest on more than one locus, those with the strongest evidence of it first."""
         return sorted((hit for hit in self.hits if hit.rests_on == SEVERAL), key=lambda hit: hit.p_without or 0)
 
-    def signals_among(self, pathways: Sequence[Pathway]) -> int:
+    def signals_among(self, pathways: Sequence[Evidence]) -> int:
         """How many signals these pathways are in."""
         return len({self.signal_number[pathway] for pathway in pathways if pathway in self.signal_number})
 
-    def featured(self, count: int) -> list[Pathway]:
+    def featured(self, count: int) -> list[Evidence]:
         """Up to `count` pathways to show with their drivers: leads, those on several loci, then the rest."""
         leads = [signal.lead for signal in self.signals]
         wanted = dict.fromkeys([*leads, *self.several, *self.hits] or self.tested[:_BEST_OF_NONE])

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.canvas import BLUE, GREEN, GREY, INK, ORANGE, PALE, blank
-from gwaspath.report.signals import Pathway, Span, span_of
+from gwaspath.report.signals import Evidence, Span, span_of
 from gwaspath.report.text import shortened
 from gwaspath.result import Meta
 
@@ -25,13 +25,13 @@ _CHARACTER = 0.062
 
 
 @dataclass(frozen=True)
-class Genome:
+class GenomeAxis:
     """Chromosomes end to end."""
 
     lengths: dict[str, int]  # in genome order
 
     @classmethod
-    def of(cls, analyses: Sequence[Analysis], human: Mapping[str, int]) -> "Genome":
+    def of(cls, analyses: Sequence[Analysis], human: Mapping[str, int]) -> "GenomeAxis":
         """The chromosomes from the first with a driver gene to the last.
 
         They have their `human` lengths if the build is known. Otherwise each ends at its last driver gene.
@@ -67,7 +67,7 @@ def _spread(places: np.ndarray, gap: float) -> np.ndarray:
     return np.clip(middle, 0, 1 - steps[-1]) + steps
 
 
-def _chromosomes(axes: Axes, genome: Genome) -> None:
+def _chromosomes(axes: Axes, genome: GenomeAxis) -> None:
     bounds = genome.bounds()
     axes.broken_barh([(start, end - start) for start, end in list(bounds.values())[1::2]], (0, 1.08), color=PALE)
     edge = -1.0
@@ -82,7 +82,7 @@ def _chromosomes(axes: Axes, genome: Genome) -> None:
     axes.set_ylabel("Relative gene weight")
 
 
-def _genes(axes: Axes, pathway: Pathway, analyses: Sequence[Analysis], genome: Genome) -> None:
+def _genes(axes: Axes, pathway: Evidence, analyses: Sequence[Analysis], genome: GenomeAxis) -> None:
     _chromosomes(axes, genome)
     handles = []
     for index, analysis in enumerate(analyses):
@@ -160,12 +160,12 @@ def _locus(figure: Figure, span: Span, genes: Sequence[Meta], snps: Sequence[Met
     )
 
 
-def with_drivers(pathway: Pathway, analyses: Sequence[Analysis]) -> list[Analysis]:
+def with_drivers(pathway: Evidence, analyses: Sequence[Analysis]) -> list[Analysis]:
     """Those of `analyses` that recorded driver genes for the pathway."""
     return [analysis for analysis in analyses if analysis.drivers(pathway.name).get("genes")]
 
 
-def draw_drivers(pathway: Pathway, analyses: Sequence[Analysis], genome: Genome) -> Figure:
+def draw_drivers(pathway: Evidence, analyses: Sequence[Analysis], genome: GenomeAxis) -> Figure:
     """Gene weights across the genome and, beside them, any driver SNPs near the top locus."""
     analyses, span = with_drivers(pathway, analyses), pathway.top_span
     assert span, "a pathway with driver genes has a top span"

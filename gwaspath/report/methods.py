@@ -3,37 +3,12 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from gwaspath.catalogue import METHODS, REFERENCES
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.commands import reproducible
 from gwaspath.report.findings import Findings
 from gwaspath.report.signals import NEAR, WITHOUT_LEVEL
 from gwaspath.report.text import counted, listed, people
-
-# Each method's name in prose, and the question that it answers.
-_SELF_CONTAINED = "Is any part of the pathway associated?"
-_COMPETITIVE = "Is it more associated than the rest of the genome?"
-METHODS = {
-    "spca": ("supervised principal components (Chen et al. 2010)", _SELF_CONTAINED),
-    "hiscom": ("HisCoM-PCA (Jiang et al. 2020)", "Is it associated, in one model of all pathways?"),
-    "artp": ("the adaptive rank-truncated product, over SNPs and then genes (Yu et al. 2009)", _SELF_CONTAINED),
-    "pca": ("the first principal component of all their SNPs", "Is its main axis of variation associated?"),
-    "sumstat": ("sums of the largest SNP statistics (Hoh et al. 2001)", _SELF_CONTAINED),
-    "self-contained": (
-        "a self-contained test of gene-level scores, after MAGMA (de Leeuw et al. 2015)",
-        "Are its genes associated on average?",
-    ),
-    "competitive": (
-        "a competitive regression of gene-level scores that allows for gene size, SNP density and "
-        "correlation between genes, after MAGMA (de Leeuw et al. 2015)",
-        _COMPETITIVE,
-    ),
-    "gene-z": ("the mean of size-adjusted gene scores, after GSA-SNP2 (Yoon et al. 2018)", _COMPETITIVE),
-    "gsea": (
-        "enrichment among SNPs ranked by association (Subramanian et al. 2005)",
-        "Do its SNPs gather at the top of the genome's ranking?",
-    ),
-    "fisher": ("Fisher's exact test of significant SNPs", "Has it more than its share of significant SNPs?"),
-}
 
 
 def _percent(share: float) -> str:
@@ -134,13 +109,13 @@ def _set_test(analysis: Analysis) -> str:
     details = []
     if analysis.method == "fisher":
         details.append(f"{'an FDR' if options['fisher_cutoff'] == 'fdr' else 'a Bonferroni'} cut-off")
-    if analysis.method != "pca":
+    if analysis.method in METHODS and METHODS[analysis.method].draws:
         details.append(counted(options["max_draws"], "null draw"))
     return f"with {listed(details)}" if details else ""
 
 
 def _test(analysis: Analysis) -> str:
-    name = METHODS.get(analysis.method, (analysis.method,))[0]
+    name = METHODS[analysis.method].cited if analysis.method in METHODS else analysis.method
     detail = {"spca": _spca, "hiscom": _hiscom}.get(analysis.method, _set_test)(analysis)
     return f"The {analysis.label} test used {', '.join(filter(None, (name, detail)))}."
 
@@ -148,7 +123,8 @@ def _test(analysis: Analysis) -> str:
 def _inference(findings: Findings, analyses: list[Analysis]) -> Iterator[str]:
     fitted = {each.method for each in analyses for row in each.tested if row["p_source"] == "tail"}
     seeds = listed(list(dict.fromkeys(str(analysis.meta["seed"]) for analysis in analyses)))
-    yield f"Null traits were drawn from the model without genotypes (seed {seeds})."
+    if any(METHODS[each.method].draws for each in analyses if each.method in METHODS):
+        yield f"Null draws came from the model without genotypes (seed {seeds})."
     if fitted:
         yield "Where too few draws reached a statistic, p was extrapolated from a tail fitted to the draws."
         yield "Saddlepoint approximations (Dey et al. 2017) allowed for skewed scores."
@@ -181,6 +157,11 @@ def paragraphs(findings: Findings) -> list[str]:
         texts.append(" ".join(_inference(findings, recorded)))
     for analysis in findings.analyses:
         if analysis not in recorded:
-            name = f", {METHODS[analysis.method][0]}," if analysis.method in METHODS else ""
+            name = f", {METHODS[analysis.method].cited}," if analysis.method in METHODS else ""
             texts.append(f"The table for {analysis.label}{name} has no record of its parameters.")
     return texts
+
+
+def cited_in(text: str) -> list[str]:
+    """The full reference for each paper that `text` cites, by first author."""
+    return [reference for key, reference in REFERENCES.items() if key in text]

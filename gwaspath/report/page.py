@@ -10,15 +10,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from gwaspath import __version__
+from gwaspath.catalogue import METHODS
 from gwaspath.report import text
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.commands import commands, reproducible
 from gwaspath.report.figures import Figures
 from gwaspath.report.findings import Findings
 from gwaspath.report.genome import with_drivers
-from gwaspath.report.methods import METHODS, paragraphs
-from gwaspath.report.references import cited_in
-from gwaspath.report.signals import SEVERAL, Pathway
+from gwaspath.report.methods import cited_in, paragraphs
+from gwaspath.report.signals import SEVERAL, Evidence
 from gwaspath.result import Meta
 
 _WEIGHTS = {"spca": "Σ loading²", "hiscom": "|w β|", "artp": "\N{MINUS SIGN}log₁₀ p"}
@@ -28,14 +28,14 @@ def _table_data(findings: Findings) -> list[list[object]]:
     """The searchable table's rows, in the order that page.js unpacks."""
     ranks = {each: {row["pathway"]: rank for rank, row in enumerate(each.tested)} for each in findings.analyses}
 
-    def result(analysis: Analysis, pathway: Pathway) -> list[object] | str:
+    def result(analysis: Analysis, pathway: Evidence) -> list[object] | str:
         row = analysis.rows.get(pathway.name)
         if row is None or row["p"] is None:
             return text.printable(row["status"] or "not tested") if row else "not in this table"
         flags = (analysis in pathway.significant_in, row["p_source"] == "tail")
         return [ranks[analysis][pathway.name], text.p_text(row["p"]), text.p_text(row["q"]), *map(int, flags)]
 
-    def row(pathway: Pathway) -> list[object]:
+    def row(pathway: Evidence) -> list[object]:
         genes = dict.fromkeys([*pathway.top_genes, *(gene["gene"] for gene in pathway.strong_genes)])
         words = (pathway.name, pathway.description, pathway.top_name, pathway.top_place, ", ".join(genes))
         return [
@@ -54,14 +54,14 @@ def _tally(findings: Findings, analysis: Analysis) -> Meta:
     hits = [hit for hit in findings.hits if analysis in hit.significant_in]
     return {
         "analysis": analysis,
-        "question": METHODS.get(analysis.method, ("", ""))[1],
+        "question": METHODS[analysis.method].question if analysis.method in METHODS else "",
         "hits": len(hits),
         "signals": findings.signals_among(hits),
         "several": sum(hit.rests_on == SEVERAL for hit in hits),
     }
 
 
-def _gene_table(findings: Findings, pathway: Pathway) -> Meta:
+def _gene_table(findings: Findings, pathway: Evidence) -> Meta:
     """The driver genes of every analysis side by side, by their largest relative weight."""
     analyses = with_drivers(pathway, findings.analyses)
     rows: dict[str, Meta] = {}
@@ -77,7 +77,7 @@ def _gene_table(findings: Findings, pathway: Pathway) -> Meta:
     }
 
 
-def _coverage(pathway: Pathway) -> list[int] | None:
+def _coverage(pathway: Evidence) -> list[int] | None:
     known = (analysis.meta.get("coverage", {}).get(pathway.name) for analysis, _ in pathway.results)
     return next(filter(None, known), None)
 

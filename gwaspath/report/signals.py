@@ -49,7 +49,7 @@ _MHC = Span("MHC", 0, 0)
 
 
 @dataclass(frozen=True, eq=False)
-class Pathway:
+class Evidence:
     """What all of a trait's analyses say about one pathway."""
 
     name: str
@@ -160,11 +160,11 @@ class Pathway:
 class Signal:
     """A lead pathway, and the other significant pathways that its drivers account for."""
 
-    lead: Pathway
-    others: list[Pathway]  # best first
+    lead: Evidence
+    others: list[Evidence]  # best first
 
 
-def pathways_of(analyses: Sequence[Analysis], fdr: float) -> list[Pathway]:
+def pathways_of(analyses: Sequence[Analysis], fdr: float) -> list[Evidence]:
     """Every pathway in one trait's analyses, ordered by its best result."""
     results: dict[str, list[tuple[Analysis, Row]]] = defaultdict(list)
     significant: dict[str, list[Analysis]] = defaultdict(list)
@@ -174,20 +174,20 @@ def pathways_of(analyses: Sequence[Analysis], fdr: float) -> list[Pathway]:
         for row in analysis.significant(fdr):
             significant[row["pathway"]].append(analysis)
     pathways = [
-        Pathway(name, sorted(pairs, key=lambda pair: rank_key(pair[1])), significant[name])
+        Evidence(name, sorted(pairs, key=lambda pair: rank_key(pair[1])), significant[name])
         for name, pairs in results.items()
     ]
     return sorted(pathways, key=lambda pathway: rank_key(pathway.results[0][1]))
 
 
-def _firm(hits: Sequence[Pathway]) -> list[Pathway]:
+def _firm(hits: Sequence[Evidence]) -> list[Evidence]:
     """Those on several loci at a false discovery rate of WITHOUT_LEVEL among `hits`, strongest first."""
     ordered = sorted(hits, key=lambda hit: hit.p_without or 1)
     passing = (n for n, hit in enumerate(ordered, 1) if (hit.p_without or 1) * len(hits) <= WITHOUT_LEVEL * n)
     return ordered[: max(passing, default=0)]
 
 
-def group(hits: Sequence[Pathway]) -> list[Signal]:
+def group(hits: Sequence[Evidence]) -> list[Signal]:
     """Group significant pathways, given best first, under lead pathways, much as SNPs are clumped.
 
     A pathway is a lead if stepwise selection chose it, or if no earlier lead has a driver at its top locus.
@@ -209,8 +209,8 @@ def group(hits: Sequence[Pathway]) -> list[Signal]:
     def around(span: Span) -> list[Span]:
         return [locus for locus in on_chrom[span.chrom] if locus.near(span)]
 
-    covers: dict[Pathway, set[Span]] = {}  # the loci near each lead's own
-    holders: dict[Span, list[Pathway]] = defaultdict(list)  # and the reverse
+    covers: dict[Evidence, set[Span]] = {}  # the loci near each lead's own
+    holders: dict[Span, list[Evidence]] = defaultdict(list)  # and the reverse
     for hit, loci in deciding.items():
         if hit in selected or not all(holders[locus] for locus in loci):
             covers[hit] = set(chain.from_iterable(map(around, hit.loci)))

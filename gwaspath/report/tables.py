@@ -6,13 +6,13 @@ import pyarrow as pa
 
 from gwaspath.report.analyses import COLUMNS, Row, rank_key
 from gwaspath.report.findings import Findings
-from gwaspath.report.signals import Pathway
+from gwaspath.report.signals import Evidence
 
 _NAMES = dict.fromkeys(("pathway", "description", "trait"), pa.string())
 _SUMMARY = {"signal": pa.int64(), **dict.fromkeys(("lead_pathway", "rests_on", "driver_genes"), pa.string())}
 
 
-def _about(findings: Findings, pathway: Pathway) -> Row:
+def _about(findings: Findings, pathway: Evidence) -> Row:
     """The columns that are the same in all of a pathway's results."""
     number = findings.signal_number.get(pathway)
     return {

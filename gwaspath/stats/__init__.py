@@ -1,1 +1,1 @@
-"""The statistics: arrays in, arrays out. Nothing here sees a path."""
+"""What several methods or sources share: arrays in, arrays out."""

@@ -1,10 +1,11 @@
 """The exact test of Hardy-Weinberg equilibrium (Wigginton, Cutler and Abecasis 2005)."""
 
 import numpy as np
-from numba import njit
+
+from gwaspath.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def hwe_p_values(counts: np.ndarray) -> np.ndarray:
     """(M,) two-sided p-values from (M, 3) counts of one homozygote, the heterozygote and the other.
 

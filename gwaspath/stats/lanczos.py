@@ -8,7 +8,8 @@ when it has converged, or as soon as its bound shows that it cannot beat a value
 """
 
 import numpy as np
-from numba import njit
+
+from gwaspath.kernels import kernel
 
 MAX_STEPS = 120
 # Of the Ritz pair's residual, relative to the eigenvalue. Vectors stay orthogonal enough in float32 until
@@ -20,7 +21,7 @@ STATE_SHAPE = (4, MAX_STEPS)
 UNDECIDED = -1.0
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _top_ritz_value(state: np.ndarray, step: int) -> float:
     """The top eigenvalue of the tridiagonal matrix, by Laguerre's method from above."""
     alpha, beta = state[_ALPHA], state[_BETA]
@@ -47,7 +48,7 @@ def _top_ritz_value(state: np.ndarray, step: int) -> float:
     return x
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def normalise(vector: np.ndarray) -> float:
     """Scale `vector` to unit length, and return the sum of squares that it had."""
     squares = 1e-30
@@ -59,7 +60,7 @@ def normalise(vector: np.ndarray) -> float:
     return squares
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def advance(
     product: np.ndarray,
     vector: np.ndarray,
@@ -109,7 +110,7 @@ def advance(
     return UNDECIDED
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _multiply(matrix: np.ndarray, vector: np.ndarray, product: np.ndarray) -> None:
     """`product` = `matrix` `vector`, reading each entry of the lower triangle once, four rows at a time."""
     k = len(vector)
@@ -138,7 +139,7 @@ def _multiply(matrix: np.ndarray, vector: np.ndarray, product: np.ndarray) -> No
         product[i] = y
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _run(
     matrix: np.ndarray, scores: np.ndarray, floor: float, best: float, basis: np.ndarray, state: np.ndarray
 ) -> tuple[float, int]:
@@ -160,13 +161,13 @@ def _run(
     return value, step
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _uneven(k: int) -> np.ndarray:
     """A start with no ties or pattern. A constant one is orthogonal to PC1 of two SNPs in repulsion."""
     return np.sin(np.arange(1, k + 1) ** 2.0).astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def squared_statistic(
     matrix: np.ndarray, scores: np.ndarray, floor: float, best: float, basis: np.ndarray, state: np.ndarray
 ) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gwaspath.stats.spca import submatrix
+from gwaspath.kernels import kernel
 
 # Genes this close are one locus whatever their SNPs' LD: both may tag one variant that was not typed.
 _ADJACENT = 100_000
@@ -70,10 +70,21 @@ class Conditioned:
     def scores(self, scores: np.ndarray) -> np.ndarray:
         """Conditional scores (B, k) from the pathway's scores (B, m), for the observed trait and draws alike.
 
-        Each trait is rescaled by the variance that the lead SNP leaves in it.
+        Each replicate is rescaled by the variance that the lead SNP leaves in it.
         """
         lead = scores[:, self.lead, None]
         left = np.maximum(self.dof - lead**2 / self.lead_variance, 1)
         return np.ascontiguousarray(
             (scores[:, self.kept] - lead * self.slopes) * np.sqrt((self.dof - 1) / left), np.float32
         )
+
+
+@kernel()
+def submatrix(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`matrix[np.ix_(rows, rows)]`, several times faster and without holding the interpreter."""
+    block = np.empty((len(rows), len(rows)), matrix.dtype)
+    for i in range(len(rows)):
+        source, target = matrix[rows[i]], block[i]
+        for j in range(len(rows)):
+            target[j] = source[np.uint64(rows[j])]
+    return block

@@ -4,13 +4,13 @@ A statistic here is on a chi-square-like scale (z squared, a sum of squares, -lo
 significant and the null's far tail is about exponential.
 """
 
+import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import gammaincinv
 
-from gwaspath.stats.saddlepoint import GRID
+from gwaspath.stats.score_tails import GRID
 
 ENOUGH = 10  # draws that reach the observed statistic (Besag and Clifford 1991)
 TAIL_DRAWS = 500  # the fewest that a tail is fitted to
@@ -36,34 +36,49 @@ def reaches(draws: np.ndarray, observed: np.ndarray | float) -> np.ndarray:
     return draws >= observed - TIE * np.abs(observed)
 
 
-@dataclass
 class Tally:
-    """One statistic's draws, added batch by batch until `ENOUGH` of them reach the observed value."""
+    """Counts the draws that reach each of R `observed` statistics.
 
-    observed: float
-    n_draws: int = 0  # up to and including the draw that ended the count
-    n_exceed: int = 0
-    _batches: list[np.ndarray] = field(default_factory=list)
+    A `sequential` count ends at the draw that is the `ENOUGH`th to do so, and takes its batches in order. Any other
+    takes them in any order, and from several threads.
+    """
+
+    def __init__(self, observed: np.ndarray | float, sequential: bool = False) -> None:
+        self.observed, self._sequential = np.atleast_1d(observed), sequential
+        self.n_draws, self.n_exceed = np.zeros((2, len(self.observed)), np.int64)
+        self._kept: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        self._lock = threading.Lock()
 
     @property
-    def open(self) -> bool:
+    def open(self) -> np.ndarray:
+        """(R,) whether fewer than `ENOUGH` draws have reached each."""
         return self.n_exceed < ENOUGH
 
     @property
-    def wants_tail(self) -> bool:
-        return self.open and self.n_draws >= TAIL_DRAWS
+    def wants_tail(self) -> np.ndarray:
+        """(R,) whether each lies beyond the count, with enough draws to fit a tail to."""
+        return self.open & (self.n_draws >= TAIL_DRAWS)
 
-    @property
-    def draws(self) -> np.ndarray:
-        """Every draw added, including the rest of the last batch."""
-        return np.concatenate(self._batches).astype(np.float64)
+    def add(self, draws: np.ndarray, first: int = 0) -> None:
+        """Count a batch (R, B) whose first draw has the number `first`."""
+        reached = reaches(draws, self.observed[:, None])
+        with self._lock:
+            if self._sequential:
+                counted = self.n_exceed[:, None] + reached.cumsum(axis=1) - reached < ENOUGH
+                reached &= counted
+            self.n_draws += counted.sum(axis=1) if self._sequential else draws.shape[1]
+            self.n_exceed += np.count_nonzero(reached, axis=1)
+            # Whatever the order of the batches, a statistic that is open in the end has all its draws kept.
+            rows = np.flatnonzero(self.open)
+            self._kept[first] = rows, draws[rows]
 
-    def add(self, draws: np.ndarray) -> None:
-        """Count the next batch. Call it only while the tally is open."""
-        hits = np.flatnonzero(reaches(draws, self.observed))[: ENOUGH - self.n_exceed]
-        self.n_exceed += len(hits)
-        self.n_draws += len(draws) if self.open else int(hits[-1]) + 1
-        self._batches.append(draws)
+    def draws(self, rows: np.ndarray) -> np.ndarray:
+        """All the draws (len(rows), B) of statistics that are still open."""
+        return np.hstack([draws[np.searchsorted(kept, rows)] for _, (kept, draws) in sorted(self._kept.items())])
+
+    def p_value(self, row: int, p_tail: float | None) -> tuple[float, str]:
+        """`p_value` of one statistic."""
+        return p_value(int(self.n_draws[row]), int(self.n_exceed[row]), p_tail, self._sequential)
 
 
 def standardised(observed: float, draws: np.ndarray) -> float:

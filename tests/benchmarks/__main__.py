@@ -18,7 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from gwaspath.defaults import SET_METHODS
+from gwaspath.catalogue import SET_METHODS
 from tests.benchmarks import arithmetic, workloads
 from tests.benchmarks.measure import measure
 from tests.commands import GWASPATH, cohort, sources

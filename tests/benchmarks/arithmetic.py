@@ -8,7 +8,7 @@ from operator import or_
 import numpy as np
 
 from gwaspath import read_result
-from gwaspath.stages.runtime import serial_blas
+from gwaspath.runtime import serial_blas
 
 
 @serial_blas()

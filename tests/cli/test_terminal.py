@@ -3,15 +3,15 @@ import io
 import pytest
 from rich.console import Console
 
+from gwaspath.catalogue import SET_METHODS
 from gwaspath.cli.terminal import show
-from gwaspath.defaults import SET_METHODS
-from gwaspath.stages.report import report
+from gwaspath.report.stage import build_report
 from tests.report.made import gene, nulls, pathway, result
 
 
 def printed(results, width):
     console = Console(file=io.StringIO(), width=width)
-    show(report(results), console)
+    show(build_report(results), console)
     return console.file.getvalue()
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import gwaspath
-from gwaspath.defaults import SET_METHODS
-from gwaspath.io.bed import Bed
-from gwaspath.io.bed_writer import write_fileset, write_rows
+from gwaspath.catalogue import SET_METHODS
+from gwaspath.io.genotypes.bed import Bed
+from gwaspath.io.genotypes.bed_writer import write_fileset, write_rows
+from gwaspath.io.genotypes.reader import a1_dosages
 
 
 def read(path):
@@ -17,7 +18,9 @@ def read(path):
 
 def rewrite_fileset(folder, change):
     bim, fam = read(folder / "cohort.bim"), read(folder / "cohort.fam")
-    dosages, bim, fam = change(Bed(folder / "cohort.bed", len(bim), len(fam)).a1_dosages(np.arange(len(bim))), bim, fam)
+    dosages, bim, fam = change(
+        a1_dosages(Bed(folder / "cohort.bed", len(bim), len(fam)), np.arange(len(bim))), bim, fam
+    )
     write_fileset(folder / "cohort", [dosages], bim, fam)
 
 

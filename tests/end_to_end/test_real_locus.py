@@ -4,11 +4,12 @@ import gzip
 
 import pytest
 
-from gwaspath.stages.cohort import Cohort, load_study
-from gwaspath.stages.fit_null import fit_null
-from gwaspath.stages.map_snps import map_snps
-from gwaspath.stages.set_test import set_test
-from gwaspath.stages.spca import spca
+from gwaspath.inputs.cohort import Cohort
+from gwaspath.inputs.load import load_study
+from gwaspath.inputs.map_snps import map_snps
+from gwaspath.methods.sets.stage import set_test
+from gwaspath.methods.spca.fit_null import fit_null
+from gwaspath.methods.spca.stage import spca
 
 
 @pytest.fixture(scope="module")

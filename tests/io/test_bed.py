@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from gwaspath.errors import InputError
-from gwaspath.io.bed import Bed
-from gwaspath.io.genotypes import Calls
+from gwaspath.io.genotypes.bed import Bed
+from gwaspath.io.genotypes.calls import Calls
+from gwaspath.io.genotypes.reader import a1_dosages
 from tests.reference.small_cohort import write_plink
 
 
@@ -22,8 +23,8 @@ def test_decoder_equals_the_public_api_of_pandas_plink(tmp_path, samples):
     dosages, prefix, bed = random_bed(tmp_path, samples)
     copies_of_a2 = read_plink(prefix, verbose=False)[2].compute(scheduler="synchronous")
     rows = np.array([5, 6, 7, 39, 0, 0, 20])
-    assert np.array_equal(bed.a1_dosages(rows), np.nan_to_num(2 - copies_of_a2, nan=-1)[rows])
-    assert np.array_equal(bed.a1_dosages(rows), dosages[rows])
+    assert np.array_equal(a1_dosages(bed, rows), np.nan_to_num(2 - copies_of_a2, nan=-1)[rows])
+    assert np.array_equal(a1_dosages(bed, rows), dosages[rows])
 
 
 @pytest.mark.parametrize("samples", [1, 31, 32, 33, 30_001])
@@ -42,4 +43,4 @@ def test_file_that_shrinks_after_it_was_checked(tmp_path):
     _, _, bed = random_bed(tmp_path, 8)
     bed.path.write_bytes(bed.path.read_bytes()[:-1])
     with pytest.raises(InputError, match="cut short"):
-        bed.a1_dosages(np.array([39]))
+        a1_dosages(bed, np.array([39]))

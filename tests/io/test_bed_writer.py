@@ -1,7 +1,7 @@
 import numpy as np
 from pandas_plink import read_plink
 
-from gwaspath.io.bed_writer import write_fileset
+from gwaspath.io.genotypes.bed_writer import write_fileset
 
 
 def test_pandas_plink_reads_back_what_was_written(tmp_path):

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from gwaspath.errors import InputError
+from gwaspath.inputs.map_snps import map_snps
+from gwaspath.inputs.phenotypes import read_covariates, table_trait
 from gwaspath.io.annot import read_annot
-from gwaspath.io.bim import read_bim
 from gwaspath.io.builds import LENGTHS
 from gwaspath.io.gene_table import read_gene_table
+from gwaspath.io.genotypes.bim import read_bim
 from gwaspath.io.gmt import read_gmt
 from gwaspath.io.sample_table import read_sample_table
-from gwaspath.stages.map_snps import map_snps
-from gwaspath.stages.phenotypes import read_covariates, table_trait
 from tests.reference.small_cohort import write_rows
 
 

@@ -9,7 +9,8 @@ from itertools import permutations
 import numpy as np
 from scipy import special, stats
 
-from gwaspath.stats.saddlepoint import GRID, single_tails
+from gwaspath.association.saddlepoint import single_tails
+from gwaspath.stats.score_tails import GRID
 
 
 def residuals(rows, covariates):

@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
+from gwaspath.methods.ranking import ranked
 from gwaspath.report.findings import findings_of
 from gwaspath.result import Result
-from gwaspath.stages.ranking import ranked
 
 
 def gene(name, chrom, mb, weight=6.0):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gwaspath.report.genome import Genome, _spread, draw_drivers
+from gwaspath.report.genome import GenomeAxis, _spread, draw_drivers
 from tests.report.made import findings, gene, pathway, result
 
 HUMAN = {"1": 50_000_000, "2": 40_000_000, "3": 20_000_000, "10": 40_000_000, "X": 30_000_000}
@@ -11,14 +11,14 @@ SETS = [pathway("w", 1e-9, gene("TEN", 10, 20, weight=8), gene("TWO", 2, 10, wei
 
 
 def test_chromosomes_have_their_real_lengths_only_in_a_known_build():
-    known, unknown = (Genome.of(findings(result(SETS, build=build)).analyses, HUMAN) for build in ("GRCh37", None))
+    known, unknown = (GenomeAxis.of(findings(result(SETS, build=build)).analyses, HUMAN) for build in ("GRCh37", None))
     assert list(known.lengths.items()) == [("2", 40_000_000), ("3", 20_000_000), ("10", 40_000_000)]
     assert list(unknown.lengths.items()) == [("2", 10_020_000), ("10", 20_020_000)]
 
 
 def test_genes_and_snps_are_drawn_where_they_are():
     found = findings(result(SETS, build="GRCh37"))
-    genes, _, snps = draw_drivers(found.hits[0], found.analyses, Genome.of(found.analyses, HUMAN)).axes
+    genes, _, snps = draw_drivers(found.hits[0], found.analyses, GenomeAxis.of(found.analyses, HUMAN)).axes
     # Midpoints 80.01 and 10.01 Mb along 100 Mb, with weights 8 and 4.
     assert genes.lines[0].get_xydata() == pytest.approx(np.array([[0.8001, 1], [0.1001, 0.5]]))
     assert snps.collections[0].get_offsets().tolist() == [[20, 5]]

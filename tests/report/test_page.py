@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gwaspath.stages.report import report, write_figures, write_report
+from gwaspath.report.stage import build_report, write_figures, write_report
 from tests.report.made import gene, nulls, pathway, result
 
 TAGGED = '<img src=x onerror="alert(1)"><b>bold</b> & </script><!-- {{ 7*7 }}'
@@ -26,7 +26,7 @@ def found():
     dropped = [{"what": "samples", "reason": "not in --pheno", "count": 1, "examples": ["PERSON-17"]}]
     trait = "<u>trait</u>"
     results = [result(artp, trait=trait, dropped=dropped), result(competitive, "competitive", trait=trait)]
-    return report(results, top=2)
+    return build_report(results, top=2)
 
 
 @pytest.fixture(scope="module")

@@ -1,18 +1,21 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import fdrcorrection
 
+from gwaspath.association.null import fit_null_model
+from gwaspath.association.saddlepoint import single_tails
+from gwaspath.methods.ranking import ranked
 from gwaspath.stats import tails
-from gwaspath.stats.fdr import benjamini_hochberg
-from gwaspath.stats.null import fit_null_model
-from gwaspath.stats.saddlepoint import GRID, largest_score_tail, single_tails
+from gwaspath.stats.score_tails import GRID, largest_score_tail
 
 
 def counted(observed, draws):
-    tally = tails.Tally(observed)
+    tally = tails.Tally(observed, sequential=True)
     for start, stop in tails.batches(len(draws)):
         if tally.open:
-            tally.add(draws[start:stop])
+            tally.add(draws[None, start:stop], start)
     return tally
 
 
@@ -20,7 +23,7 @@ def test_counting_stops_at_the_tenth_draws_own_index():
     draws = np.zeros(2000)
     draws[6::7] = 1
     tally = counted(1.0, draws)
-    assert tails.p_value(tally.n_draws, tally.n_exceed, None) == (10 / 70, "draws")
+    assert tally.p_value(0, None) == (10 / 70, "draws")
 
 
 def test_a_tie_within_rounding_counts_against_the_observed_trait():
@@ -30,13 +33,13 @@ def test_a_tie_within_rounding_counts_against_the_observed_trait():
 def test_few_draws_are_counted_and_not_fitted():
     tally = counted(1.0, np.r_[np.zeros(497), 2, 2])
     assert not tally.wants_tail
-    assert tails.p_value(tally.n_draws, tally.n_exceed, None) == (3 / 500, "draws")
+    assert tally.p_value(0, None) == (3 / 500, "draws")
 
 
 def test_sequential_p_values_are_uniform():
     rng = np.random.default_rng(0)
     tallies = [counted(rng.random(), rng.random(400)) for _ in range(4000)]
-    p = np.array([tails.p_value(tally.n_draws, tally.n_exceed, None)[0] for tally in tallies])
+    p = np.array([tally.p_value(0, None)[0] for tally in tallies])
     for level in (0.01, 0.05, 0.5):
         assert abs((p <= level).mean() - level) < 4 * np.sqrt(level / 4000)
 
@@ -80,11 +83,11 @@ def test_the_largest_scores_tail_bounds_a_fitted_one():
     assert tails.tail_p(36.0, draws, heavy, covers_largest=True) == pytest.approx(np.exp(-12))
 
 
-def test_q_values_agree_with_scipy_and_skip_untested_rows():
+def test_q_values_agree_with_statsmodels_and_skip_untested_rows():
     p = np.random.default_rng(3).random(200).round(2) ** 3
-    q = benjamini_hochberg(np.r_[np.nan, p])
-    assert np.isnan(q[0])
-    np.testing.assert_allclose(q[1:], stats.false_discovery_control(p))
+    *q, untested = ranked(pa.table({"p": [None, *p]}))["q"].to_pylist()
+    assert untested is None
+    np.testing.assert_allclose(q, fdrcorrection(np.sort(p))[1])
 
 
 def test_saddlepoint_follows_permutations_of_a_trait_with_an_outlier():

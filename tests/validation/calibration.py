@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from gwaspath.defaults import SET_METHODS
-from gwaspath.stages.fit_null import fit_null
-from gwaspath.stages.hiscom import hiscom
-from gwaspath.stages.set_test import set_test
-from gwaspath.stages.spca import spca
+from gwaspath.catalogue import SET_METHODS
+from gwaspath.methods.hiscom.stage import hiscom
+from gwaspath.methods.sets.stage import set_test
+from gwaspath.methods.spca.fit_null import fit_null
+from gwaspath.methods.spca.stage import spca
 from tests.validation.harness import ONE_THREAD, publish, qq_plot, rate, replicates, rng_for, shown, table
 from tests.validation.public import has_public_data
 from tests.validation.scenarios import SCENARIOS

@@ -8,10 +8,10 @@ from functools import cache, partial
 
 import numpy as np
 
+from gwaspath.methods.sets.stage import set_test
 from gwaspath.simulate.genome import random_genome, random_sets
 from gwaspath.simulate.genotypes import SyntheticPopulation
 from gwaspath.simulate.traits import dichotomised, genetic_part, liability
-from gwaspath.stages.set_test import set_test
 from tests.cohorts import make_study, with_trait
 from tests.validation.harness import ONE_THREAD, publish, rate, replicates, rng_for, shown, table
 

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gwaspath.stages.cohort import Cohort, load_study
-from gwaspath.stages.hiscom import hiscom
-from gwaspath.stages.map_snps import map_snps
+from gwaspath.inputs.cohort import Cohort
+from gwaspath.inputs.load import load_study
+from gwaspath.inputs.map_snps import map_snps
+from gwaspath.methods.hiscom.stage import hiscom
 from tests.benchmarks.workloads import make_cohort
 from tests.validation.harness import ONE_THREAD, publish, rate, replicates, rng_for, shown, table
 from tests.validation.hiscom_power import median_split, planted

@@ -10,12 +10,12 @@ from functools import cache
 
 import numpy as np
 
-from gwaspath.defaults import SET_METHODS
+from gwaspath.catalogue import SET_METHODS
+from gwaspath.methods.hiscom.stage import hiscom
+from gwaspath.methods.sets.stage import set_test
+from gwaspath.methods.spca.fit_null import fit_null
+from gwaspath.methods.spca.stage import spca
 from gwaspath.simulate.traits import dichotomised, genetic_part, liability
-from gwaspath.stages.fit_null import fit_null
-from gwaspath.stages.hiscom import hiscom
-from gwaspath.stages.set_test import set_test
-from gwaspath.stages.spca import spca
 from tests.cohorts import synthetic_study, with_trait
 from tests.reference.hiscom import gene_pcs
 from tests.validation.harness import ONE_THREAD, publish, rate, replicates, rng_for, shown, table

@@ -3,12 +3,11 @@
 import numpy as np
 
 from gwaspath.defaults import HISCOM_DRAWS
-from gwaspath.stages.hiscom_draws import fit_draws, tester_of
-from gwaspath.stages.hiscom_model import build_model, summarise
-from gwaspath.stages.runtime import serial_blas
-from gwaspath.stats.hiscom.inference import gene_tail_p, score_curves, tail_p
-from gwaspath.stats.hiscom.working import Penalties
-from gwaspath.stats.null import Draws
+from gwaspath.methods.hiscom.draws import fit_draws, tester_of
+from gwaspath.methods.hiscom.inference import gene_tail_p, score_curves, tail_p
+from gwaspath.methods.hiscom.model import build_model
+from gwaspath.methods.hiscom.solver import Penalties
+from gwaspath.runtime import serial_blas
 from tests.cohorts import synthetic_study
 from tests.validation.harness import ONE_THREAD, publish, replicates, rng_for, table
 from tests.validation.scenarios import with_covariates
@@ -28,21 +27,23 @@ def ratios(job):
     rng = rng_for("hiscom tails", trait, level)
     study = synthetic_study(rng, SAMPLES, 8 * n_genes, n_genes, n_sets, sizes)
     study = with_covariates(study, rng, **TRAITS[trait])
-    model = build_model(study, summarise(study, np.arange(len(study.genes)), 1, None, ONE_THREAD), [], ONE_THREAD)
+    model = build_model(
+        study, study.scores(1).gene_pcs(np.arange(len(study.genes)), 1, None, ONE_THREAD), [], ONE_THREAD
+    )
     genes = rng.permutation(np.unique(model.blocks.pcs, return_index=True)[1])[:GENES]
     tester = tester_of(model, PENALTIES, count)
     statistics = np.hstack(
-        fit_draws(model, tester, count, 1, lambda fits: np.vstack([fits.beta, np.abs(fits.effects[genes])]))
+        fit_draws(model, tester, count, lambda fits, _: np.vstack([fits.beta, np.abs(fits.effects[genes])]))
     )
     members = [*model.members, *model.blocks.pcs[genes, None]]
-    source, rank, found = Draws(model.null, 1, keep_bytes=0), round(level * count), []
-    for i, curve in enumerate(score_curves(tester.pcs, model.null, members)):
+    rank, found = round(level * count), []
+    for i, curve in enumerate(score_curves(tester.pcs, members)):
         row, pcs = statistics[i], members[i]
         samples = row[: FITS * HISCOM_DRAWS].reshape(FITS, -1)
         # The traits whose true p is within a quarter of the level take turns as the observed one.
         ranks = np.arange(rank - rank // 4, rank + rank // 4 + 1)
         chosen = np.argsort(row)[-ranks]
-        z = tester.z_scores(np.vstack([source.take(b, b + 1) for b in chosen]))[pcs]
+        z = np.hstack([tester.z_scores(b + 1, b + 2) for b in chosen])[pcs]
         fitted = []
         for turn, draws in zip(np.arange(FITS) % len(ranks), samples, strict=True):
             observed = row[chosen[turn]]

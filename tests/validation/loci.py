@@ -11,14 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
+from gwaspath.inputs.cohort import Cohort
+from gwaspath.inputs.load import load_study
+from gwaspath.inputs.map_snps import map_snps
+from gwaspath.methods.sets.stage import set_test
+from gwaspath.methods.spca.fit_null import fit_null
+from gwaspath.methods.spca.stage import spca
 from gwaspath.simulate.genome import random_genome
 from gwaspath.simulate.genotypes import SyntheticPopulation
 from gwaspath.simulate.traits import dichotomised, genetic_part, liability
-from gwaspath.stages.cohort import Cohort, load_study
-from gwaspath.stages.fit_null import fit_null
-from gwaspath.stages.map_snps import map_snps
-from gwaspath.stages.set_test import set_test
-from gwaspath.stages.spca import spca
 from tests.benchmarks.workloads import make_cohort
 from tests.cohorts import make_study, with_trait
 from tests.validation.harness import ONE_THREAD, publish, rate, replicates, rng_for, shown, table

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gwaspath.stages.cohort import Cohort, load_study
-from gwaspath.stages.map_snps import map_snps
+from gwaspath.inputs.cohort import Cohort
+from gwaspath.inputs.load import load_study
+from gwaspath.inputs.map_snps import map_snps
 from tests.cohorts import ArrayGenotypes
 
 

@@ -8,13 +8,12 @@ from functools import partial
 
 import numpy as np
 
+from gwaspath.methods.sets import enrichment, genes, truncation
+from gwaspath.methods.sets.competitive import indicators
+from gwaspath.methods.sets.scan import Scan
+from gwaspath.methods.sets.snps import BEYOND_DRAWS, minus_log_p, tempered
+from gwaspath.methods.sets.stage import set_test
 from gwaspath.simulate.genotypes import SyntheticPopulation
-from gwaspath.stages.scores import Projected, null_model
-from gwaspath.stages.set_test import set_test
-from gwaspath.stages.set_test_scan import Scan
-from gwaspath.stats.sets import enrichment, genes, truncation
-from gwaspath.stats.sets.competitive import indicators
-from gwaspath.stats.sets.snps import BEYOND_DRAWS, minus_log_p, tempered
 from tests.cohorts import make_study, with_trait
 from tests.validation.harness import ONE_THREAD, publish, replicates, rng_for, table
 
@@ -58,14 +57,14 @@ def permutations(kind, chunk):
 
 def true_orders(study, kind):
     """For each method and pathway, the numbers of the permutations from the most significant down."""
-    null = null_model(study)
-    rows = Projected.load(study, null, np.arange(len(study.snps.pos))).rows()
-    genes.standardise(rows, genes.sketch_signs(SAMPLES))
+    source = study.scores(1)
+    null, block = source.null, source.block(np.arange(len(study.snps.pos)))
+    tails, rows = block.standardised().tails, block.rows()
     spectra = [np.linalg.eigvalsh(rows[g.snps] @ rows[g.snps].T).clip(0).astype(float) for g in study.genes]
     members = indicators([pathway.snps for pathway in study.pathways], len(rows)).tocsc()
     parts = {}
     for chunk in range(CHUNKS):
-        sizes = tempered(rows @ null.observed[0][permutations(kind, chunk)].T, rows, null, BEYOND_DRAWS)
+        sizes = tempered(rows @ null.observed[0][permutations(kind, chunk)].T, tails, BEYOND_DRAWS)
         evidence, squares = minus_log_p(sizes), sizes**2
         z = genes.QuadraticForms(spectra).z(np.array([squares[gene.snps].sum(0) for gene in study.genes]))
         scores = enrichment.gsea(np.ascontiguousarray(squares.T), members)
@@ -80,7 +79,7 @@ def true_orders(study, kind):
             parts.setdefault(key, []).append(values)
     whole = {key: np.concatenate(parts.pop(key), axis=-1) for key in list(parts)}
     gene_evidence = np.array([best_point(whole[g]) for g in range(len(study.genes))])
-    starts, ends = Scan(study, null, [], 0, 0).places
+    starts, ends = Scan(study, source, [], 0).places
     for w, pathway in enumerate(study.pathways):
         evidence = gene_evidence[pathway.genes]
         gaps = genes.gaps(starts[pathway.genes], ends[pathway.genes], slice(None), slice(None))

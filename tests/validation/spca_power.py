@@ -6,13 +6,13 @@ from functools import cache, partial
 
 import numpy as np
 
-from gwaspath.defaults import SET_METHODS
+from gwaspath.catalogue import SET_METHODS
+from gwaspath.methods.sets.stage import set_test
+from gwaspath.methods.spca.gumbel import fit_mixture
+from gwaspath.methods.spca.stage import spca
 from gwaspath.simulate.disease import case_control_sample, penetrance
 from gwaspath.simulate.genome import random_genome
 from gwaspath.simulate.genotypes import MosaicPopulation, SyntheticPopulation
-from gwaspath.stages.set_test import set_test
-from gwaspath.stages.spca import spca
-from gwaspath.stats.gumbel import fit_mixture
 from gwaspath.stats.tails import p_value
 from tests.cohorts import ArrayGenotypes, make_study, with_trait
 from tests.validation.harness import ONE_THREAD, publish, replicates, rng_for, table

@@ -3,10 +3,9 @@
 import numpy as np
 
 from gwaspath.defaults import SPCA_MAX_DRAWS
-from gwaspath.stages.runtime import serial_blas
-from gwaspath.stages.scores import Projected, null_model
-from gwaspath.stats.saddlepoint import largest_score_tail
-from gwaspath.stats.spca import SupervisedPca
+from gwaspath.methods.spca.statistic import SupervisedPca
+from gwaspath.runtime import serial_blas
+from gwaspath.stats.score_tails import largest_score_tail
 from gwaspath.stats.tails import tail_p
 from tests.cohorts import synthetic_study
 from tests.validation.harness import publish, replicates, rng_for, table
@@ -24,19 +23,18 @@ def ratios(job):
     trait, level, count, sizes = job
     rng = rng_for("spca tails", trait, level)
     study = with_covariates(synthetic_study(rng, 1000, 7000, 1000, 200, (2, 50)), rng, **TRAITS[trait])
-    null = null_model(study)
+    source = study.scores(int(rng.integers(2**32)))
     pathways = [min(study.pathways, key=lambda pathway: abs(len(pathway.genes) - size)) for size in sizes]
-    genotypes = [Projected.load(study, null, pathway.snps) for pathway in pathways]
+    genotypes = [source.block(pathway.snps) for pathway in pathways]
     models = [SupervisedPca(snps.covariance(), "log") for snps in genotypes]
     statistics = np.empty((len(models), count), np.float32)
     for start in range(0, count, 200):
-        draws = null.draw(rng, 200)
         for row, snps, model in zip(statistics, genotypes, models, strict=True):
-            row[start : start + 200] = model.statistic(snps.scores(draws))[0]
+            row[start : start + 200] = model.statistic(snps.scores(start + 1, start + 201).T.copy())[0]
     found = []
     for row, snps, model in zip(statistics, genotypes, models, strict=True):
         observed = float(np.sort(row)[-round(level * count)])
-        curve = largest_score_tail(snps.single_tails(), model.covariance)
+        curve = largest_score_tail(snps.tails(), model.covariance)
         samples = row[: FITS * SPCA_MAX_DRAWS].reshape(FITS, -1).astype(float)
         medians = [
             np.median([tail_p(observed, draws, bound, True) for draws in samples]) / level for bound in (curve, None)

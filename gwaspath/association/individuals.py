@@ -1,0 +1,160 @@
+"""Scores from people's genotypes and their trait. Implements `scores.Source`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from gwaspath.association.individual_pcs import IndividualPcs, gram_pays
+from gwaspath.association.null import NullModel, Replicates, fit_null_model
+from gwaspath.association.packed import Packed, packed_bytes, strips
+from gwaspath.association.saddlepoint import single_tails
+from gwaspath.association.summaries import summarise
+from gwaspath.association.variables import RowVariables
+from gwaspath.kernels import kernel
+from gwaspath.runtime import Runtime, tile_rows
+from gwaspath.scores import Effect, People
+from gwaspath.study import Study
+
+
+class Individuals:
+    """The study's trait, fitted on its covariates, with draws from that model."""
+
+    signed = True
+
+    def __init__(self, study: Study, seed: int) -> None:
+        assert study.samples and study.genotypes
+        self._study, self._seed = study, seed
+        self.samples, self.genotypes = study.samples, study.genotypes
+        self.people = People(self.samples.fid, self.samples.iid)
+        self.width = len(self.samples.iid)
+        self.snp_bytes = packed_bytes(self.width, study.missing_rate)
+
+    @cached_property
+    def null(self) -> NullModel:
+        samples = self.samples
+        return fit_null_model(samples.trait, samples.binary, samples.covariates, samples.strata)
+
+    @cached_property
+    def replicates(self) -> Replicates:
+        return Replicates(self.null, self._seed)
+
+    @property
+    def dof(self) -> int:
+        return self.null.dof
+
+    ld_dof = dof
+
+    def keep(self, n_draws: int) -> None:
+        self.replicates = Replicates(self.null, self._seed, n_draws)
+
+    def block(self, snps: np.ndarray, hold: bool = True) -> "Projected":
+        k, n = len(snps), self.width
+        counts, held, squares = Packed(k, n), np.empty((k, n), np.float32) if hold else None, np.empty(k)
+        for strip in strips(k):
+            rows = self.genotypes.centred(snps[strip])
+            counts.append(rows)
+            self.null.project(rows)
+            squares[strip] = np.einsum("ij,ij->i", rows, rows)
+            if held is not None:
+                held[strip] = rows
+        counts.clear(np.flatnonzero(squares == 0))
+        return Projected(self, snps, held, counts, np.arange(k))
+
+    def unresolved(self, lead: int, snps: np.ndarray) -> np.ndarray:
+        """None: the LD is that of the very people who were scored."""
+        return np.zeros(len(snps), bool)
+
+    def gene_pcs(self, genes: np.ndarray, count: int | None, variance: float | None, runtime: Runtime) -> IndividualPcs:
+        found = summarise(self._study, self.width, genes, count, variance, runtime)
+        return IndividualPcs(found.pcs, found.gene, self.samples, self.null, self._seed)
+
+    def pc_numbers(self, n_pcs: int, columns: int) -> int:
+        return n_pcs * self.width + (n_pcs**2 if gram_pays(n_pcs, self.width, columns) else 0)
+
+
+@kernel()
+def _add_rows(total: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> None:
+    """`total` += `weights` `rows`, row by row, so that the bits do not depend on how rows are tiled."""
+    for r in range(len(rows)):
+        row = rows[r]
+        for b in range(len(total)):
+            weight, target = weights[b, r], total[b]
+            if weight != 0:
+                for i in range(len(row)):
+                    target[i] += weight * row[i]
+
+
+@dataclass(frozen=True)
+class Projected:
+    """Projected genotypes X (k, N) of some SNPs. Implements `scores.Block`.
+
+    A projection is idempotent, so a product with X is the weighted allele counts' product with any vector that is
+    itself projected. The counts are kept packed. X is `held` in memory or decoded at each use, to the same bits.
+    """
+
+    source: Individuals
+    snps: np.ndarray  # (k,) indices into `Study.snps`
+    held: np.ndarray | None  # (k, N)
+    counts: Packed
+    places: np.ndarray  # (k,) of the SNPs in `counts`
+
+    def subset(self, rows: np.ndarray) -> "Projected":
+        return replace(self, snps=self.snps[rows], held=None, places=self.places[rows])
+
+    def rows(self, which: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """Those rows of X. A slice of held rows is not a copy."""
+        if self.held is not None:
+            return self.held[which]
+        return self.source.null.project(self.source.genotypes.centred(self.snps[which]))
+
+    def covariance(self) -> np.ndarray:
+        covariance = np.empty((len(self.snps), len(self.snps)), np.float32)
+        for strip in strips(len(self.snps)):
+            above, corner = covariance[: strip.stop, strip], covariance[strip, strip]
+            self.counts.multiply(self.places[: strip.stop], self.rows(strip), self.source.null.root, above)
+            corner[:] = (corner + corner.T) / 2
+            covariance[strip, : strip.start] = above[: strip.start].T
+        return covariance
+
+    def _scores_of(self, replicates: np.ndarray) -> np.ndarray:
+        scores = np.empty((len(self.snps), len(replicates)), np.float32)
+        self.counts.multiply(self.places, replicates, self.source.null.root, scores)
+        return scores
+
+    def scores(self, start: int, stop: int) -> np.ndarray:
+        return self._scores_of(self.source.replicates.take(start, stop))
+
+    def private_draws(self, keys: Sequence[int], count: int) -> np.ndarray:
+        return self._scores_of(np.vstack([self.source.replicates.private(key, count) for key in keys]))
+
+    def tails(self) -> np.ndarray:
+        tiles = strips(len(self.snps), tile_rows(self.source.width))
+        return np.vstack([single_tails(self.source.null, self.rows(tile)) for tile in tiles])
+
+    def sums(self, weights: np.ndarray) -> np.ndarray:
+        """Weighted sums (B, N) of the rows, for `weights` (B, k) that are mostly zero."""
+        used = np.flatnonzero(weights.any(0))
+        total = np.zeros((len(weights), self.source.width), np.float32)
+        for strip in strips(len(used)):
+            _add_rows(total, weights.take(used[strip], axis=1).astype(np.float32), self.rows(used[strip]))
+        return total
+
+    def _variables(self, rows: np.ndarray) -> RowVariables:
+        null = self.source.null
+        return RowVariables(rows, lambda scaled, _: scaled @ null.observed[0, :, None], partial(single_tails, null))
+
+    def standardised(self) -> RowVariables:
+        return self._variables(self.rows())
+
+    def combined(self, weights: np.ndarray) -> RowVariables:
+        return self._variables(self.sums(weights))
+
+    def residuals(self, lead: int, rows: np.ndarray, slopes: np.ndarray) -> RowVariables:
+        every = self.rows()
+        return self._variables(every[rows] - slopes[:, None] * every[lead])
+
+    def effects(self, weights: np.ndarray) -> list[Effect]:
+        null = self.source.null
+        return [Effect(*null.effect(row), row / null.root) for row in self.sums(weights)]

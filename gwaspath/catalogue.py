@@ -1,0 +1,134 @@
+"""The one table of methods, for the commands and the report. It imports no library, so `--help` stays fast."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Method:
+    """A pathway test."""
+
+    command: str
+    prose: str  # completes "The test used ..."
+    citation: str | None  # a key of REFERENCES
+    question: str  # what a small p answers
+    draws: bool  # whether its p comes from null draws
+    signs: bool = False  # whether it needs the direction of each SNP's effect
+
+    @property
+    def cited(self) -> str:
+        """The prose with its citation."""
+        return f"{self.prose} ({self.citation})" if self.citation else self.prose
+
+
+_SELF_CONTAINED = "Is any part of the pathway associated?"
+_COMPETITIVE = "Is it more associated than the rest of the genome?"
+
+METHODS = {
+    "spca": Method(
+        "spca", "supervised principal components", "Chen et al. 2010", _SELF_CONTAINED, draws=True, signs=True
+    ),
+    "hiscom": Method(
+        "hiscom",
+        "HisCoM-PCA",
+        "Jiang et al. 2020",
+        "Is it associated, in one model of all pathways?",
+        draws=True,
+        signs=True,
+    ),
+    "artp": Method(
+        "set-test",
+        "the adaptive rank-truncated product, over SNPs and then genes",
+        "Yu et al. 2009",
+        _SELF_CONTAINED,
+        draws=True,
+    ),
+    "competitive": Method(
+        "set-test",
+        "a competitive regression of gene-level scores that allows for gene size, SNP density and "
+        "correlation between genes, after MAGMA",
+        "de Leeuw et al. 2015",
+        _COMPETITIVE,
+        draws=False,
+    ),
+    "self-contained": Method(
+        "set-test",
+        "a self-contained test of gene-level scores, after MAGMA",
+        "de Leeuw et al. 2015",
+        "Are its genes associated on average?",
+        draws=True,
+    ),
+    "gene-z": Method(
+        "set-test",
+        "the mean of size-adjusted gene scores, after GSA-SNP2",
+        "Yoon et al. 2018",
+        _COMPETITIVE,
+        draws=False,
+    ),
+    "pca": Method(
+        "set-test",
+        "the first principal component of all their SNPs",
+        None,
+        "Is its main axis of variation associated?",
+        draws=False,
+        signs=True,
+    ),
+    "fisher": Method(
+        "set-test",
+        "Fisher's exact test of significant SNPs",
+        None,
+        "Has it more than its share of significant SNPs?",
+        draws=True,
+    ),
+    "gsea": Method(
+        "set-test",
+        "enrichment among SNPs ranked by association",
+        "Subramanian et al. 2005",
+        "Do its SNPs gather at the top of the genome's ranking?",
+        draws=True,
+    ),
+    "sumstat": Method("set-test", "sums of the largest SNP statistics", "Hoh et al. 2001", _SELF_CONTAINED, draws=True),
+}
+SET_METHODS = tuple(name for name, method in METHODS.items() if method.command == "set-test")
+
+# The papers that a methods paragraph cites, by the key that stands in its text.
+REFERENCES = {
+    "Benjamini and Hochberg 1995": (
+        "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful "
+        "approach to multiple testing. J R Stat Soc B 57:289-300. doi:10.1111/j.2517-6161.1995.tb02031.x"
+    ),
+    "Besag and Clifford 1991": (
+        "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. Biometrika 78:301-304. "
+        "doi:10.1093/biomet/78.2.301"
+    ),
+    "Chen et al. 2010": (
+        "Chen X, et al. (2010). Pathway-based analysis for genome-wide association studies using supervised "
+        "principal components. Genet Epidemiol. doi:10.1002/gepi.20532"
+    ),
+    "de Leeuw et al. 2015": (
+        "de Leeuw CA, Mooij JM, Heskes T, Posthuma D (2015). MAGMA: generalized gene-set analysis of GWAS "
+        "data. PLoS Comput Biol 11:e1004219. doi:10.1371/journal.pcbi.1004219"
+    ),
+    "Dey et al. 2017": (
+        "Dey R, Schmidt EM, Abecasis GR, Lee S (2017). A fast and accurate algorithm to test for binary "
+        "phenotypes and its application to PheWAS. Am J Hum Genet 101:37-49. doi:10.1016/j.ajhg.2017.05.014"
+    ),
+    "Hoh et al. 2001": (
+        "Hoh J, Wille A, Ott J (2001). Trimming, weighting, and grouping SNPs in human case-control "
+        "association studies. Genome Res 11:2115-2119. doi:10.1101/gr.204001"
+    ),
+    "Jiang et al. 2020": (
+        "Jiang N, Lee S, Park T (2020). Hierarchical structural component model for pathway analysis of "
+        "common variants. BMC Med Genomics 13(Suppl 3):26. doi:10.1186/s12920-019-0650-0"
+    ),
+    "Subramanian et al. 2005": (
+        "Subramanian A, et al. (2005). Gene set enrichment analysis: a knowledge-based approach for "
+        "interpreting genome-wide expression profiles. PNAS 102:15545-15550. doi:10.1073/pnas.0506580102"
+    ),
+    "Yoon et al. 2018": (
+        "Yoon S, et al. (2018). Efficient pathway enrichment and network analysis of GWAS summary data using "
+        "GSA-SNP2. Nucleic Acids Res 46:e60. doi:10.1093/nar/gky175"
+    ),
+    "Yu et al. 2009": (
+        "Yu K, et al. (2009). Pathway analysis by adaptive combination of P-values. Genet Epidemiol 33:700-709."
+    ),
+}

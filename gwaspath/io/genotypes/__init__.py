@@ -1,0 +1,1 @@
+"""Genotype files. Each format has one reader, behind `reader.GenotypeFile`."""

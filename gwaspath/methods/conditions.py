@@ -1,0 +1,20 @@
+"""The pathways that a test is conditioned on."""
+
+import difflib
+from collections.abc import Sequence
+
+from gwaspath.errors import InputError
+from gwaspath.study import Pathway, Study
+
+
+def known_pathways(study: Study, names: Sequence[str]) -> list[Pathway]:
+    """The pathways that `--condition` names."""
+    by_name = {pathway.name: pathway for pathway in study.pathways}
+    for name in names:
+        if name not in by_name:
+            close = difflib.get_close_matches(name, by_name, 1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            raise InputError(f"--condition {name!r} is not a pathway in the map.{hint}")
+        if not len(by_name[name].genes):
+            raise InputError(f"--condition {name!r} has no gene with SNPs ({by_name[name].status})")
+    return [by_name[name] for name in names]

@@ -1,0 +1,68 @@
+"""A pathway's top locus in the study's terms: its genes, its place and its columns in a result."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from gwaspath.io.builds import in_mhc
+from gwaspath.result import Meta
+from gwaspath.scores import Source
+from gwaspath.stats.loci import Conditioned, top_locus
+from gwaspath.study import Pathway, Study
+
+# Pathways with p at most this get their top locus and their drivers.
+PROMISING = 0.05
+DRIVER_GENES = 15
+LOCUS_FIELDS = [("top_locus", pa.string()), ("p_without_top_locus", pa.float64()), ("top_locus_mhc", pa.bool_())]
+
+
+@dataclass(frozen=True)
+class Locus:
+    """The top locus of a pathway, and what is left without it."""
+
+    genes: np.ndarray  # indices into `Study.genes`
+    rest: Conditioned  # the pathway's other SNPs given the lead; none if the pathway is one locus
+    driver: Meta  # as in the metadata's "drivers"
+    mhc: bool
+
+    def columns(self, p_without: float) -> Meta:
+        """This locus's values for `LOCUS_FIELDS`."""
+        place = self.driver
+        label = f"chr{place['chrom']}:{place['start']}-{place['end']} {','.join(place['genes'])}"
+        return {"top_locus": label, "p_without_top_locus": p_without, "top_locus_mhc": self.mhc}
+
+
+def find_locus(study: Study, pathway: Pathway, lead: int, covariance: np.ndarray, source: Source) -> Locus:
+    """The locus around SNP `lead`. It and `covariance` (m, m) follow `pathway.snps`."""
+    chrom, pos = study.snps.chrom[pathway.snps], study.snps.pos[pathway.snps]
+    members = [np.searchsorted(pathway.snps, study.genes[g].snps) for g in pathway.genes]
+    inside = top_locus(lead, members, chrom, pos, covariance, source.ld_dof)
+    removed = np.unique(np.concatenate([members[g] for g in inside]))
+    span = pos[removed[chrom[removed] == chrom[lead]]]
+    start, end = int(span.min()), int(span.max())
+    genes = pathway.genes[inside]
+    driver = {
+        "chrom": chrom[lead],
+        "start": start,
+        "end": end,
+        "lead_snp": study.snps.id[pathway.snps[lead]],
+        "lead_pos": int(pos[lead]),
+        "genes": [study.genes[g].name for g in genes],
+    }
+    testable = np.flatnonzero(~source.unresolved(pathway.snps[lead], pathway.snps))
+    rest = Conditioned.on(lead, np.setdiff1d(testable, removed), covariance, source.dof)
+    return Locus(genes, rest, driver, in_mhc(study.meta.get("build"), chrom[lead], start, end))
+
+
+def driver_genes(study: Study, genes: np.ndarray, weights: np.ndarray) -> list[Meta]:
+    """The strongest of `genes` (indices into `Study.genes`) by `weights`, as in the metadata's "drivers"."""
+    drivers = []
+    for g in np.argsort(-weights, kind="stable")[:DRIVER_GENES]:
+        gene = study.genes[genes[g]]
+        chrom = study.snps.chrom[gene.snps]
+        pos = study.snps.pos[gene.snps[chrom == chrom[0]]]
+        if weights[g] > 0:
+            place = {"chrom": chrom[0], "start": int(pos.min()), "end": int(pos.max())}
+            drivers.append({"gene": gene.name, **place, "weight": float(f"{weights[g]:.4g}")})
+    return drivers

@@ -1,0 +1,99 @@
+"""ARTP on a scanned study: a pathway's p-value, its top locus, and its p-value without that locus."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gwaspath.methods.loci import Locus, driver_genes, find_locus
+from gwaspath.methods.sets import genes as gene_tests
+from gwaspath.methods.sets.scan import Scan
+from gwaspath.methods.sets.snps import BEYOND_DRAWS, minus_log_p, tempered
+from gwaspath.methods.sets.truncation import artp_genes, artp_pathway, linked_runs
+from gwaspath.methods.sets.verdict import Verdict, by_draws
+from gwaspath.result import Meta
+from gwaspath.runtime import FLOAT32
+from gwaspath.scores import Block
+from gwaspath.study import Pathway
+
+# Genes this close to the lead SNP may join its locus, or are else conditioned on it. It spans the extended
+# MHC.
+_CONDITIONED = 10_000_000
+
+
+def _runs(scan: Scan, genes: np.ndarray, evidence: np.ndarray) -> list[slice]:
+    starts, ends = scan.places
+    return linked_runs(evidence, gene_tests.gaps(starts[genes], ends[genes], slice(None), slice(None)))
+
+
+def _verdict(scan: Scan, genes: np.ndarray, evidence: np.ndarray) -> Verdict:
+    statistics = artp_pathway(evidence, _runs(scan, genes, evidence))
+    return by_draws(statistics, statistics)
+
+
+def artp(scan: Scan, pathway: Pathway) -> Verdict:
+    """The test of a whole pathway."""
+    return _verdict(scan, pathway.genes, scan.gene_artp[pathway.genes])
+
+
+def surroundings_bytes(scan: Scan, pathways: Sequence[Pathway]) -> int:
+    """Memory to take the top locus from any of `pathways`, wherever it turns out to be."""
+    largest = 0
+    for pathway in pathways:
+        places = scan.study.snps.axis[pathway.snps]
+        within = np.searchsorted(places, places + 2 * _CONDITIONED, "right") - np.arange(len(places))
+        largest = max(largest, int(within.max()))
+    return scan.bytes_for(largest) + 2 * FLOAT32 * largest**2  # their covariance, before and after
+
+
+def surroundings(scan: Scan, pathway: Pathway) -> tuple[int, Pathway]:
+    """A pathway's lead SNP, and the part of the pathway around it.
+
+    The lead is the best SNP in the run of linked genes that holds the best gene.
+    """
+    evidence = scan.gene_artp[pathway.genes]
+    best = int(evidence[:, 0].argmax())
+    run = next(run for run in _runs(scan, pathway.genes, evidence) if best < run.stop)
+    lead = max(map(scan.best_snp, pathway.genes[run]), key=lambda snp: scan.snp_size[snp])
+    axis = scan.study.snps.axis
+    gaps = [np.abs(axis[scan.study.genes[g].snps] - axis[lead]).min() for g in pathway.genes]
+    genes = pathway.genes[np.array(gaps) <= _CONDITIONED]
+    snps = np.unique(np.concatenate([scan.study.genes[g].snps for g in genes]))
+    return lead, Pathway(pathway.name, genes, snps, pathway.status)
+
+
+def _conditioned(scan: Scan, part: Pathway, block: Block, locus: Locus) -> dict[int, np.ndarray]:
+    """-log p (T,), given the lead SNP, of each gene of `part` that has SNPs left outside the locus."""
+    rest = locus.rest
+    if not len(rest.kept):
+        return {}
+    left = block.residuals(rest.lead, rest.kept, rest.slopes)
+    z = np.ascontiguousarray((rest.scores(block.scores(0, scan.n_replicates).T) / np.sqrt(left.variances)).T)
+    evidence = minus_log_p(tempered(z, left.tails, BEYOND_DRAWS))
+    members = {
+        g: here
+        for g in part.genes.tolist()
+        if len(here := np.flatnonzero(np.isin(part.snps[rest.kept], scan.study.genes[g].snps)))
+    }
+    copies = [left.spectrum(m)[0][-1] for m in members.values()]
+    return dict(zip(members, artp_genes(evidence, list(members.values()), copies), strict=True))
+
+
+def without_top_locus(scan: Scan, lead: int, part: Pathway, pathways: Sequence[Pathway]) -> list[tuple[Meta, Meta]]:
+    """The locus columns and the drivers of `pathways`, which share the `surroundings` `lead` and `part`.
+
+    The observed locus leaves the observed trait and every draw alike. Only `part` is read and scored again.
+    """
+    study = scan.study
+    block = scan.source.block(part.snps)
+    locus = find_locus(study, part, int(np.searchsorted(part.snps, lead)), block.covariance(), scan.source)
+    nearby = _conditioned(scan, part, block, locus)
+    outcomes = []
+    for pathway in pathways:
+        rest = {g: scan.gene_artp[g] for g in np.setdiff1d(pathway.genes, part.genes).tolist()} | nearby
+        genes = sorted(rest)
+        p = _verdict(scan, np.array(genes), np.array([rest[g] for g in genes])).p if genes else 1.0
+        assert p is not None
+        weights = scan.gene_artp[pathway.genes, 0] / np.log(10)
+        drivers = {"genes": driver_genes(study, pathway.genes, weights), "snps": [], "locus": locus.driver}
+        outcomes.append((locus.columns(p), drivers))
+    return outcomes

@@ -1,0 +1,175 @@
+"""Each set test, from a scanned study to one verdict per pathway."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from scipy import sparse
+from scipy.special import log_ndtr, ndtr
+
+from gwaspath.methods.groups import Group
+from gwaspath.methods.sets import competitive, enrichment
+from gwaspath.methods.sets.artp import artp
+from gwaspath.methods.sets.genes import correlations
+from gwaspath.methods.sets.neighbours import Neighbours
+from gwaspath.methods.sets.scan import Scan
+from gwaspath.methods.sets.snps import BEYOND_BULK, minus_log_p, tempered
+from gwaspath.methods.sets.truncation import sumstat
+from gwaspath.methods.sets.verdict import Verdict, analytic, by_draws
+from gwaspath.runtime import FLOAT32, Runtime
+from gwaspath.scores import Source
+from gwaspath.stats import tails
+from gwaspath.stats.lanczos import leading_component
+from gwaspath.study import Pathway
+
+Outcome = TypeVar("Outcome")
+
+# Work is handed to threads in batches of this many pathways or replicates.
+BATCH = 32
+# Vectors that `pca` holds: the SNPs being read, and copies of each pathway's component.
+_STRIP_VECTORS, _COMPONENT_COPIES = 64, 3
+EXPLAINED = Verdict(status="explained by the covariates")
+_NO_BACKGROUND = Verdict(status="no SNPs outside the pathway")
+
+
+def pca_bytes(group: Group, source: Source) -> int:
+    """Memory for a group's covariance, a pathway's copy of it, its SNPs and the components."""
+    m, vectors = len(group.snps), _STRIP_VECTORS + _COMPONENT_COPIES * len(group.pathways)
+    return int(m * source.snp_bytes) + FLOAT32 * (2 * m * m + vectors * source.width)
+
+
+@dataclass(frozen=True)
+class SetTests:
+    """The tests of the distinct pathways of `groups`. Verdicts come in the order of `pathways`."""
+
+    scan: Scan
+    groups: Sequence[Group]
+    fisher_cutoff: str
+    runtime: Runtime
+    workers: int
+
+    @cached_property
+    def pathways(self) -> list[Pathway]:
+        return [twins[0] for group in self.groups for twins in group.pathways]
+
+    def run(self, method: str) -> list[Verdict]:
+        """The verdicts of the method with this name."""
+        tests: dict[str, Callable[[], list[Verdict]]] = {
+            "artp": lambda: self.each(method, lambda pathway: artp(self.scan, pathway), self.pathways),
+            "self-contained": lambda: self.each(method, self._self_contained, self.pathways),
+            "sumstat": lambda: self.each(method, self._sumstat, self.pathways),
+            "competitive": self._competitive,
+            "gene-z": self._gene_z,
+            "fisher": self._fisher,
+            "gsea": self._gsea,
+            "pca": self._pca,
+        }
+        if not self.pathways or not len(self._testable):
+            return [EXPLAINED] * len(self.pathways)
+        return [
+            verdict if self.scan.copies[pathway.genes].any() else EXPLAINED
+            for pathway, verdict in zip(self.pathways, tests[method](), strict=True)
+        ]
+
+    def each(self, label: str, work: Callable[[Pathway], Outcome], pathways: list[Pathway]) -> list[Outcome]:
+        """`work` on every pathway, in threads."""
+        batches = [pathways[first : first + BATCH] for first in range(0, len(pathways), BATCH)]
+        done = self.runtime.map(f"set-test: {label}", lambda b: list(map(work, b)), batches, self.workers)
+        return [outcome for batch in done for outcome in batch]
+
+    def _self_contained(self, pathway: Pathway) -> Verdict:
+        """The mean gene z. Its null is close to normal, so its normal -log p has the tail that is fitted."""
+        means = self.scan.gene_z[pathway.genes].mean(axis=0, dtype=np.float64)
+        return by_draws(means, -log_ndtr((means[1:].mean() - means) / max(means[1:].std(), 1e-12)))
+
+    def _sumstat(self, pathway: Pathway) -> Verdict:
+        statistics = sumstat(self.scan.half_squares, pathway.snps, self.scan.copies[pathway.genes].max())
+        return by_draws(statistics, statistics)
+
+    @cached_property
+    def _testable(self) -> np.ndarray:
+        """The genes that have a test. They are the universe of the competitive methods."""
+        return np.flatnonzero(self.scan.copies)
+
+    @cached_property
+    def _gene_sets(self) -> list[np.ndarray]:
+        return [np.searchsorted(self._testable, p.genes[self.scan.copies[p.genes] > 0]) for p in self.pathways]
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        starts, ends = (places[self._testable] for places in self.scan.places)
+        components = [self.scan.components[g] for g in self._testable]
+        return Neighbours(correlations(components, starts, ends), starts, ends)
+
+    def _competitive(self) -> list[Verdict]:
+        scan, genes = self.scan, self._testable
+        covariates = competitive.gene_covariates(scan.n_snps[genes], scan.n_effective[genes], scan.variance[genes])
+        return competitive.competitive(scan.z[genes], covariates, self._neighbours, self._gene_sets)
+
+    def _gene_z(self) -> list[Verdict]:
+        scan, genes = self.scan, self._testable
+        best = minus_log_p(scan.snp_size[[scan.best_snp(g) for g in genes]]).astype(np.float64)
+        return competitive.gene_z(best, scan.n_effective[genes], self._neighbours, self._gene_sets)
+
+    def _enrichment(
+        self,
+        label: str,
+        statistic: Callable[[np.ndarray, sparse.csc_array], np.ndarray],
+        judge: Callable[[np.ndarray], Verdict],
+    ) -> list[Verdict]:
+        """All pathways' `statistic`, a batch of replicates at a time, and what `judge` makes of each (T,)."""
+        values = self.scan.half_squares
+        members = competitive.indicators([pathway.snps for pathway in self.pathways], len(values)).tocsc()
+        statistics = np.empty((len(self.pathways), self.scan.n_replicates), np.float32)
+
+        def work(first: int) -> None:
+            replicates = slice(first, first + BATCH)
+            # Gathering the columns before turning them keeps the transposition within the cache.
+            statistics[:, replicates] = statistic(np.ascontiguousarray(values[:, replicates].copy().T), members)
+
+        self.runtime.map(f"set-test: {label}", work, range(0, self.scan.n_replicates, BATCH), self.workers)
+        return [
+            judge(row) if len(pathway.snps) < len(values) else _NO_BACKGROUND
+            for pathway, row in zip(self.pathways, statistics, strict=True)
+        ]
+
+    def _fisher(self) -> list[Verdict]:
+        """Nearly all draws have no significant SNP, so there is no tail to fit.
+
+        The draws allow for LD but hold no signal elsewhere in the genome, and the textbook test is the
+        reverse. A pathway has to pass both.
+        """
+
+        def judge(statistics: np.ndarray) -> Verdict:
+            counted = by_draws(statistics, None)
+            textbook = max(float(np.exp(-float(statistics[0]))), tails.SMALLEST_P)
+            assert counted.p is not None
+            return replace(counted, p=textbook, p_source="analytic") if textbook > counted.p else counted
+
+        return self._enrichment("fisher", lambda x, members: enrichment.fisher(x, members, self.fisher_cutoff), judge)
+
+    def _gsea(self) -> list[Verdict]:
+        """A small score's tail is exponential in its square, as Kolmogorov's is; near 1 it is a power law."""
+
+        def judge(scores: np.ndarray) -> Verdict:
+            return by_draws(scores, -np.log(np.maximum(1 - scores**2, 1e-7)))
+
+        return self._enrichment("gsea", enrichment.gsea, judge)
+
+    def _pca(self) -> list[Verdict]:
+        done = self.runtime.map("set-test: pca", self._pca_group, self.groups, self.workers)
+        return [verdict for group in done for verdict in group]
+
+    def _pca_group(self, group: Group) -> list[Verdict]:
+        """PC1 needs the LD between all of a pathway's genes. The pass does not keep it, so read them."""
+        block = self.scan.source.block(group.snps, hold=False)
+        covariance = block.covariance()
+        loadings = np.zeros((len(group.pathways), len(group.snps)), np.float32)
+        for row, twins in zip(loadings, group.pathways, strict=True):
+            snps = np.searchsorted(group.snps, twins[0].snps)
+            row[snps] = leading_component(covariance[np.ix_(snps, snps)])[0]
+        components = block.combined(loadings)
+        sizes = tempered(components.observed(), components.tails, BEYOND_BULK)[:, 0].tolist()
+        return [analytic(size, size, 2 * ndtr(-size)) for size in sizes]

@@ -1,0 +1,217 @@
+"""`spca`: each pathway's supervised PCA statistic, and its null draws."""
+
+import logging
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from gwaspath.defaults import DEFAULT_SEED, SPCA_MAX_DRAWS
+from gwaspath.errors import InputError
+from gwaspath.methods.groups import Group, group_pathways
+from gwaspath.methods.loci import LOCUS_FIELDS, Locus, driver_genes
+from gwaspath.methods.sample_scores import people_for, scores_result
+from gwaspath.methods.shards import Shard
+from gwaspath.methods.spca.draws import KEPT_DRAWS, ROUND_ENTRIES, ROUND_PATHWAYS, Job, Outcome, analyse
+from gwaspath.methods.spca.statistic import SCHEMES
+from gwaspath.result import Meta, Result, new_meta
+from gwaspath.runtime import FLOAT32, Runtime, serial_blas, tile_rows
+from gwaspath.scores import Source
+from gwaspath.study import Pathway, Study
+
+logger = logging.getLogger(__name__)
+
+_DRIVER_SNPS = 20
+# Pathways with p at most this also carry the strongest SNPs of their top locus, for the report's plot.
+_PLOTTED = 0.005
+_REGION_SNPS = 80
+# Memory, in float32 numbers. For each SNP: a batch's scores and sort keys, and the Lanczos vectors of a pool of runs.
+_WORK_PER_SNP = 3200
+# Vectors of a source's width: a batch of draws while it is made, and a round's components.
+_WORK_VECTORS = 800
+# A person's score on a pathway: as computed, and in float64 in the table and its file.
+_PER_SCORE = 4
+_PATHWAY_SCHEMA = pa.schema(
+    [
+        ("pathway", pa.string()),
+        *((name, pa.int64()) for name in ("n_genes", "n_snps", "n_selected")),
+        *((name, pa.float64()) for name in ("stat", "beta", "se", "z_null")),
+        ("n_draws", pa.int64()),
+        ("n_exceed", pa.int64()),
+        ("p_tail", pa.float64()),
+        ("gumbel_draws", pa.string()),
+        *LOCUS_FIELDS,
+        ("status", pa.string()),
+    ]
+)
+_SNP_SCHEMA = pa.schema(
+    [
+        *((name, pa.string()) for name in ("pathway", "snp", "gene", "chrom")),
+        ("pos", pa.int64()),
+        ("a1", pa.string()),
+        ("loading", pa.float64()),
+        ("z", pa.float64()),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class SpcaOutput:
+    """The table for `fit_null`, and on request the selected SNPs and each sample's scores."""
+
+    pathways: Result
+    snps: Result | None
+    scores: Result | None
+
+
+@dataclass
+class _Entry:
+    """What is kept of one pathway."""
+
+    row: Meta
+    drivers: Meta | None = None
+    snps: pa.Table = field(default_factory=_SNP_SCHEMA.empty_table)
+    scores: np.ndarray | None = None
+
+
+def _untested(pathway: Pathway, status: str) -> _Entry:
+    return _Entry(
+        {"pathway": pathway.name, "n_genes": len(pathway.genes), "n_snps": len(pathway.snps), "status": status}
+    )
+
+
+def _selected_snps(study: Study, pathway: Pathway, outcome: Outcome) -> tuple[pa.Table, np.ndarray]:
+    """The selected SNPs, largest loading first and signed for A1, and each gene's sum of squared loadings."""
+    snps, loadings = pathway.snps[outcome.component.snps], outcome.component.loadings
+    owners = np.repeat(np.arange(len(pathway.genes)), [len(study.genes[g].snps) for g in pathway.genes])
+    members = np.concatenate([study.genes[g].snps for g in pathway.genes])
+    selected = np.isin(members, snps)
+    owners, places = owners[selected], np.searchsorted(snps, members[selected])
+    weights = np.bincount(owners, loadings[places] ** 2, len(pathway.genes))
+    names: list[list[str]] = [[] for _ in snps]
+    for g, place in zip(pathway.genes[owners].tolist(), places.tolist(), strict=True):
+        names[place].append(study.genes[g].name)
+    info, sign = study.snps, study.snps.a1_sign[snps]
+    columns = [[pathway.name] * len(snps), info.id[snps], [",".join(genes) for genes in names], info.chrom[snps]]
+    columns += [
+        info.pos[snps],
+        info.a1[snps],
+        loadings * sign,
+        outcome.z[outcome.component.snps].astype(np.float64) * sign,
+    ]
+    return pa.table(columns, schema=_SNP_SCHEMA).take(np.argsort(-np.abs(loadings), kind="stable")), weights
+
+
+def _region(study: Study, pathway: Pathway, z: np.ndarray, locus: Locus) -> Meta:
+    """Positions and |z| of the top locus's strongest SNPs."""
+    snps = np.unique(np.concatenate([study.genes[g].snps for g in locus.genes]))
+    snps = snps[study.snps.chrom[snps] == locus.driver["chrom"]]
+    size = np.abs(z[np.searchsorted(pathway.snps, snps)]).astype(np.float64)
+    shown = np.sort(np.argsort(-size, kind="stable")[:_REGION_SNPS])
+    return {"pos": study.snps.pos[snps[shown]].tolist(), "z": size[shown].round(2).tolist()}
+
+
+def _entry(study: Study, pathway: Pathway, outcome: Outcome | None, keep_snps: bool) -> _Entry:
+    if outcome is None:
+        return _untested(pathway, "explained by the covariates")
+    entry, count = _untested(pathway, "ok"), outcome.count
+    entry.scores = outcome.scores
+    entry.row |= {
+        "n_selected": len(outcome.component.snps),
+        "stat": outcome.component.stat,
+        "beta": _finite(outcome.beta),
+        "se": _finite(outcome.se),
+        "z_null": _finite(count.z_null),
+        "n_draws": count.n_draws,
+        "n_exceed": count.n_exceed,
+        "p_tail": count.p_tail,
+        "gumbel_draws": ";".join(f"{draw:+.5f}" for draw in outcome.gumbel_draws),
+    }
+    if keep_snps or outcome.locus:
+        snps, weights = _selected_snps(study, pathway, outcome)
+        if keep_snps:
+            entry.snps = snps
+        if outcome.locus:
+            entry.row |= outcome.locus.columns(outcome.p_without_locus)
+            top = snps.drop_columns("pathway").slice(0, _DRIVER_SNPS).to_pylist()
+            entry.drivers = {
+                "genes": driver_genes(study, pathway.genes, weights),
+                "snps": [snp | {name: round(snp[name], 4) for name in ("loading", "z")} for snp in top],
+                "locus": outcome.locus.driver
+                | (_region(study, pathway, outcome.z, outcome.locus) if count.p <= _PLOTTED else {}),
+            }
+    return entry
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
+
+
+def _plan_memory(
+    runtime: Runtime, source: Source, groups: list[Group], max_draws: int, scores: bool
+) -> tuple[int, int, int]:
+    """Threads, how many draws to keep, and each thread's bytes for held SNPs."""
+    m, width = max((len(group.snps) for group in groups), default=0), source.width
+    covariance = 2 * m * m  # the group's, and one replicate's block of it
+    a_round = 2 * max(m * m, min(ROUND_ENTRIES, ROUND_PATHWAYS * m * m))  # with and without the top loci
+    per_snp = (min(max_draws, KEPT_DRAWS) + _WORK_PER_SNP) * m
+    vectors = (min(m, tile_rows(width)) + _WORK_VECTORS) * width
+    each = int(m * source.snp_bytes) + FLOAT32 * (covariance + a_round + per_snp + vectors)
+    n_pathways = sum(len(twins) for group in groups for twins in group.pathways)
+    shared = FLOAT32 * _PER_SCORE * width * n_pathways if scores else 0
+    workers = runtime.workers(f"spca on {width:,} samples, with up to {m:,} SNPs at once,", shared, each)
+    spare = runtime.spare - shared - workers * each
+    kept = min(spare // 2 // (FLOAT32 * width), max_draws)
+    return workers, kept, (spare - kept * FLOAT32 * width) // workers
+
+
+@serial_blas()
+def spca(
+    study: Study,
+    *,
+    thresholds: str = "log",
+    max_draws: int = SPCA_MAX_DRAWS,
+    seed: int = DEFAULT_SEED,
+    shard: Shard | None = None,
+    snps: bool = False,
+    scores: bool = False,
+    runtime: Runtime | None = None,
+) -> SpcaOutput:
+    """Supervised PCA of every pathway in `study`, or of one `shard` of them. `fit_null` gives the p-values.
+
+    Each pathway takes null draws until ten reach its statistic, or until `max_draws`.
+    """
+    if thresholds not in SCHEMES or max_draws < 1:
+        raise InputError(
+            f"thresholds must be one of {SCHEMES} and max_draws at least 1, not {thresholds!r} and {max_draws}"
+        )
+    runtime = runtime or Runtime()
+    groups = group_pathways(study)
+    if shard:
+        groups = [groups[i] for i in shard.select([group.cost for group in groups])]
+    source = study.scores(seed)
+    people = people_for(source) if scores else None
+    workers, kept_draws, spare = _plan_memory(runtime, source, groups, max_draws, scores)
+    source.keep(kept_draws)
+    job = Job(study, source, thresholds, max_draws, scores, spare)
+
+    def work(group: Group) -> list[_Entry]:
+        return [_entry(study, pathway, outcome, snps) for twins, outcome in analyse(job, group) for pathway in twins]
+
+    entries = [entry for done in runtime.map("Supervised PCA", work, groups, workers) for entry in done]
+    logger.info("spca: tested %d pathways", sum(entry.row["status"] == "ok" for entry in entries))
+    if shard is None or shard.index == 1:
+        entries += [_untested(pathway, pathway.status) for pathway in study.pathways if pathway.status != "ok"]
+    by_name = dict(sorted((entry.row["pathway"], entry) for entry in entries))
+
+    parameters = {"thresholds": thresholds, "max_draws": max_draws}
+    meta = new_meta("spca", parameters, study.meta, seed=seed, shard=shard and [shard.index, shard.count])
+    drivers = {name: entry.drivers for name, entry in by_name.items() if entry.drivers}
+    table = pa.Table.from_pylist([entry.row for entry in by_name.values()], _PATHWAY_SCHEMA)
+    selected = [_SNP_SCHEMA.empty_table(), *(entry.snps for entry in by_name.values())]
+    per_sample = {name: entry.scores for name, entry in by_name.items() if entry.scores is not None}
+    return SpcaOutput(
+        Result(table, meta | {"drivers": drivers}),
+        Result(pa.concat_tables(selected), meta | {"kind": "spca-snps"}) if snps else None,
+        scores_result(people, per_sample, meta) if people else None,
+    )

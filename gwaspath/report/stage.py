@@ -1,0 +1,110 @@
+"""`report`: any mix of results and shards, as a ranked table, an HTML page and figures."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gwaspath import defaults
+from gwaspath.errors import InputError
+from gwaspath.io.atomic import atomic_outputs
+from gwaspath.io.builds import LENGTHS
+from gwaspath.io.paths import output_folder
+from gwaspath.io.results import write_result
+from gwaspath.methods.finish import finish
+from gwaspath.report.findings import Findings, findings_of
+from gwaspath.report.tables import long_table, wide_table
+from gwaspath.result import Meta, Result, new_meta
+
+if TYPE_CHECKING:
+    from gwaspath.report.figures import Figures
+
+logger = logging.getLogger(__name__)
+
+# These lie beside the results in a folder, where a glob picks them up.
+_NOT_PATHWAY_RESULTS = ("map-snps", "spca-snps", "hiscom-genes", "set-test-genes", "scores")
+
+
+@dataclass(frozen=True)
+class Report:
+    """What some results say about each of their traits."""
+
+    traits: list[Findings]
+    parameters: Meta
+
+    def table(self, wide: bool = False) -> Result:
+        """A row for each pathway and analysis, or with `wide` the analyses side by side."""
+        analyses = [
+            {"trait": each.trait, "analysis": each.label}
+            | {key: each.meta.get(key) for key in ("software", "parameters", "seed", "inputs", "counts")}
+            for findings in self.traits
+            for each in findings.analyses
+        ]
+        table = (wide_table if wide else long_table)(self.traits)
+        return Result(table, new_meta("report", self.parameters, analyses=analyses))
+
+    @cached_property
+    def figures(self) -> "list[Figures]":
+        """Each trait's figures. They are drawn only when they are rendered."""
+        # matplotlib takes half a second to import, and tables do not need it.
+        from gwaspath.report.figures import figures_of
+
+        # No plot can show the difference between the builds' lengths.
+        human = {name: max(lengths) for name, lengths in LENGTHS.items()}
+        return figures_of(self.traits, self.parameters["top"], human)
+
+    def html(self) -> str:
+        """The whole report as one page that needs no other file."""
+        from gwaspath.report.page import page
+
+        return page(self.traits, self.figures, self.parameters)
+
+
+def build_report(
+    results: Sequence[Result], *, fdr: float = defaults.REPORT_FDR, top: int = defaults.REPORT_TOP
+) -> Report:
+    """Read results together. Shards are gathered, and the output of `spca` is fitted, first.
+
+    A pathway is significant in an analysis where its q is at most `fdr`. The page shows the drivers of `top`
+    pathways for each trait.
+    """
+    if not 0 < fdr < 1 or top < 0:
+        raise InputError(f"--fdr must be between 0 and 1, and --top at least 0, not {fdr} and {top}")
+    kinds = {result.meta.get("kind") for result in results}
+    usable = [result for result in results if result.meta.get("kind") not in _NOT_PATHWAY_RESULTS]
+    others = ", ".join(kind for kind in _NOT_PATHWAY_RESULTS if kind in kinds)
+    if not usable:
+        given = f", not of {others}" if others else ""
+        raise InputError(f"report needs the pathway results of spca, fit-null, hiscom or set-test{given}")
+    if others:
+        logger.warning("left out, because they hold no pathway results: the tables of %s", others)
+    return Report(findings_of(finish(usable), fdr), {"fdr": fdr, "top": top})
+
+
+def write_figures(found: Report, folder: Path | str, file_format: str = defaults.FIGURE_FORMATS[0]) -> None:
+    """Write each of the report's plots into `folder`, which is made if need be: all of them or none."""
+    if file_format not in defaults.FIGURE_FORMATS:
+        raise InputError(f"figures are written as {' or '.join(defaults.FIGURE_FORMATS)}, not {file_format!r}")
+    plots = {
+        f"{plot.name}.{file_format}": plot
+        for figures in found.figures
+        for plot in (*figures.diagnostics, *figures.drivers.values())
+    }
+    with output_folder(Path(folder), plots, []), atomic_outputs() as stage:
+        for name, plot in plots.items():
+            stage(Path(folder, name)).write_bytes(plot.render(file_format))
+    logger.info("drew %d figures for %s", len(plots), folder)
+
+
+def write_report(found: Report, out: Path | str | None, *, wide: bool = False) -> None:
+    """Write the page (.html), a bare TSV or Parquet, by the extension; None or "-" is TSV on stdout."""
+    path = Path(out or "-")
+    if path.suffix.lower() in (".pdf", ".svg", ".png"):
+        raise InputError(f"cannot write {path}: the report is .html or a table; --figures saves its plots")
+    if path.suffix.lower() in (".html", ".htm"):
+        with atomic_outputs() as stage:
+            stage(path).write_text(found.html(), encoding="utf-8", newline="\n")
+    else:
+        write_result(found.table(wide), path, bare=path != Path("-"))

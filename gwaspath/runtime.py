@@ -1,0 +1,102 @@
+"""How much of the machine a stage may use. None of it changes a result."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from gwaspath.errors import InputError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+MB = 2**20
+GB = 2**30
+# The interpreter, its libraries and a genome-wide map.
+RESIDENT_BYTES = 500 * MB
+FLOAT32, FLOAT64 = 4, 8
+_TILE_VALUES = 2**25
+# Slurm, SGE, PBS Pro, Torque and LSF.
+_CPU_VARIABLES = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NSLOTS", "NCPUS", "PBS_NUM_PPN", "LSB_DJOB_NUMPROC")
+
+
+def default_threads() -> int:
+    """The scheduler's allocation, else at most 4: login nodes are shared."""
+    for name in _CPU_VARIABLES:
+        if os.environ.get(name, "").isdigit():
+            return max(1, int(os.environ[name]))
+    return min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def default_memory() -> int:
+    """Slurm's allocation in bytes, else 4 GB."""
+    per_node = int(os.environ.get("SLURM_MEM_PER_NODE") or 0)
+    per_cpu = int(os.environ.get("SLURM_MEM_PER_CPU") or 0)
+    return (per_node or per_cpu * default_threads()) * MB or 4 * GB
+
+
+def tile_rows(width: int) -> int:
+    """The most SNPs to decode at once, when each is `width` numbers."""
+    return max(64, _TILE_VALUES // width)
+
+
+def eigh_bytes(size: int) -> int:
+    """Memory to decompose a symmetric matrix: LAPACK holds it, a copy, its vectors and twice as much to work in."""
+    return 5 * FLOAT64 * size**2
+
+
+def _silent(label: str, done: int, total: int) -> None:
+    """Show no progress."""
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, because float32 products differ with its thread count. Also a decorator."""
+    with ThreadpoolController().limit(limits=1, user_api="blas"):
+        yield
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """Threads, memory in bytes, and a callback that is told `(label, done, total)` as work advances."""
+
+    threads: int = field(default_factory=default_threads)
+    memory: int = field(default_factory=default_memory)
+    progress: Callable[[str, int, int], None] = _silent
+
+    @property
+    def spare(self) -> int:
+        """Bytes left for a stage's own arrays."""
+        return self.memory - RESIDENT_BYTES
+
+    def workers(self, what: str, shared: int, each: int) -> int:
+        """How many threads fit, when all share `shared` bytes and each needs `each` more.
+
+        Call it before the work starts: it refuses a job that one thread cannot fit.
+        """
+        spare = self.spare - shared
+        if spare < each:
+            raise InputError(
+                f"{what} needs about {(RESIDENT_BYTES + shared + each) / GB:.2f}G of memory, "
+                f"but --memory allows {self.memory / GB:.2f}G"
+            )
+        return min(self.threads, spare // max(each, 1))
+
+    def map(
+        self, label: str, work: Callable[[Item], Outcome], items: Sequence[Item], workers: int | None = None
+    ) -> list[Outcome]:
+        """`work` on every item, in threads, with the outcomes in the items' order."""
+        outcomes = []
+        pool = ThreadPoolExecutor(workers or self.threads)
+        try:
+            self.progress(label, 0, len(items))
+            for outcome in pool.map(work, items):
+                outcomes.append(outcome)
+                self.progress(label, len(outcomes), len(items))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return outcomes

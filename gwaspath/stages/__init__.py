@@ -1,1 +1,0 @@
-"""One public function per command. The command line, `run` and Python users all call these."""

@@ -1,0 +1,59 @@
+"""The eigenvalues of a gene's LD matrix, and sketches of its components that give the LD between genes."""
+
+import numpy as np
+
+from gwaspath.kernels import kernel
+
+# LD between genes comes from this many components of each, with the samples folded into this many sums, so
+# that its cost does not grow with N. A pair's correlation then has an error of about 0.04, or 0.003 without
+# LD.
+COMPONENTS = 16
+SKETCH_WIDTH = 512
+
+
+def sketch_signs(n_samples: int) -> np.ndarray:
+    """Fixed random signs (N,), so that no pattern in the samples' order survives the folding."""
+    return np.random.default_rng(0).choice(np.array([-1, 1], np.float32), n_samples)
+
+
+@kernel(fastmath=True)
+def standardise(rows: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Scale `rows` (k, N) to unit length in place; a zero row stays zero.
+
+    Returns their former squared lengths (k,) and their count sketches (k, min(N, SKETCH_WIDTH)), whose inner
+    products estimate the rows' own without bias.
+    """
+    n = rows.shape[1]
+    squares = np.zeros(len(rows), np.float32)
+    sketches = np.zeros((len(rows), min(n, SKETCH_WIDTH)), np.float32)
+    for r in range(len(rows)):
+        row, sketch = rows[r], sketches[r]
+        total = np.float32(0)
+        for i in range(n):
+            total += row[i] * row[i]
+        squares[r] = total
+        scale = np.float32(1 / np.sqrt(total) if total > 0 else 0)
+        for first in range(0, n, SKETCH_WIDTH):
+            part, flips = row[first : first + SKETCH_WIDTH], signs[first : first + SKETCH_WIDTH]
+            for i in range(len(part)):
+                part[i] *= scale
+                sketch[i] += part[i] * flips[i]
+    return squares, sketches
+
+
+def decompose(rows: np.ndarray, sketches: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A gene's rising LD eigenvalues, and the sketches (at most COMPONENTS, width) of its top components.
+
+    `rows` (m, N) and `sketches` are from `standardise`.
+    """
+    if len(rows) <= COMPONENTS:
+        values, components = np.linalg.eigvalsh(rows @ rows.T), sketches.copy()
+    elif len(rows) <= rows.shape[1]:
+        values, vectors = np.linalg.eigh(rows @ rows.T)
+        components = np.ascontiguousarray(vectors[:, -COMPONENTS:].T) @ sketches
+    else:
+        values, vectors = np.linalg.eigh(rows.T @ rows)
+        lengths = np.sqrt(np.maximum(values[-COMPONENTS:, None], 0))
+        components = lengths * standardise(np.ascontiguousarray(vectors[:, -COMPONENTS:].T), signs)[1]
+    # Below this an eigenvalue is float32 rounding.
+    return values[values > 1e-5 * values[-1]].astype(np.float64), components

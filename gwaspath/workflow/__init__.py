@@ -1,0 +1,1 @@
+"""Whole runs: plans, their steps, and Slurm."""
