@@ -8,9 +8,10 @@ import pyarrow as pa
 from gwaspath import __version__
 
 FORMAT_VERSION = 1
-# The parameters, besides `bfile`, that name an input file.
+# The parameters, besides `bfile` and `pfile`, that name an input file.
 MAP_FILES = ("genes", "annot", "pathways", "gmt")
-COHORT_FILES = ("pheno", "covar", "keep", "remove", "extract", "exclude")
+TEST_FILES = ("gene_covar",)
+COHORT_FILES = ("pheno", "covar", "keep", "remove", "extract", "exclude", "sumstats")
 
 Meta = dict[str, Any]
 

@@ -178,10 +178,6 @@ class Source(Protocol):
         """None if there are no data on individuals."""
 
     @property
-    def signed(self) -> bool:
-        """Whether observed scores have their signs. If not, only their squares mean anything."""
-
-    @property
     def dof(self) -> int:
         """The trait's residual degrees of freedom."""
 

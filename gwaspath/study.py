@@ -48,6 +48,8 @@ class Snps:
     pos: np.ndarray  # int64
     a1: np.ndarray  # str objects
     a1_sign: np.ndarray  # int8: 1 where A1 is the minor allele, else -1
+    # Summary statistics may lack the direction of some effects, or of all. None means that every one is known.
+    oriented: np.ndarray | None = None  # bool
 
     @cached_property
     def axis(self) -> np.ndarray:
@@ -85,6 +87,11 @@ class Study:
     genotypes: Genotypes | None
     meta: Meta  # the map's metadata, with the cohort's options, fingerprints, counts and what was dropped
     missing_rate: float = 0  # the largest share of any SNP's calls that is missing
+
+    @property
+    def signed(self) -> bool:
+        """Whether the tests that need the direction of effects can run."""
+        return self.snps.oriented is None or bool(self.snps.oriented.any())
 
     def scores(self, seed: int) -> Source:
         """The trait's scores, and null draws from `seed`."""

@@ -21,8 +21,6 @@ from gwaspath.study import Study
 class Individuals:
     """The study's trait, fitted on its covariates, with draws from that model."""
 
-    signed = True
-
     def __init__(self, study: Study, seed: int) -> None:
         assert study.samples and study.genotypes
         self._study, self._seed = study, seed

@@ -30,6 +30,7 @@ class PathType(click.Path):
 # `Command` finds a command's inputs and outputs by these types.
 INPUT = PathType("file")
 FILESET = PathType("prefix", path_type=str)
+PLINK2_FILESET = PathType("prefix", path_type=str)
 OUTPUT = PathType("file")
 FOLDER = PathType("dir", folder=True)
 
@@ -66,6 +67,7 @@ class Command(click.Command):
                 yield from value if isinstance(value, tuple) else [value]
 
     def _check_paths(self, ctx: click.Context) -> None:
+        from gwaspath.io.genotypes.fileset import prefixes
         from gwaspath.io.paths import check_outputs, fileset_files
 
         inputs, outputs, dash = list(self._given(ctx, INPUT)), list(self._given(ctx, OUTPUT)), Path("-")
@@ -76,7 +78,8 @@ class Command(click.Command):
         if outputs.count(dash) + (ctx.params.get("out", "") is None) > 1:
             ctx.fail("only one table can go to standard output: name a file with -o")
         files = [path for path in outputs if path != dash]
-        check_outputs(files, [*inputs, *fileset_files(list(self._given(ctx, FILESET)))])
+        filesets = prefixes(list(self._given(ctx, FILESET)), list(self._given(ctx, PLINK2_FILESET)))
+        check_outputs(files, [*inputs, *fileset_files(filesets)])
 
     def invoke(self, ctx: click.Context) -> Any:
         quiet, verbose = ctx.params.pop("quiet"), ctx.params.pop("verbose")

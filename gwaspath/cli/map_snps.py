@@ -48,7 +48,7 @@ def keywords(values: options.Values) -> options.Values:
     return options.take(values, OPTIONS)
 
 
-@click.command("map-snps", cls=Command, params=[options.BFILE, *OPTIONS, options.OUT])
+@click.command("map-snps", cls=Command, params=[*options.GENOTYPES, *OPTIONS, options.OUT])
 def command(**values: Any) -> None:
     """Map SNPs to genes, and genes to pathways.
 
@@ -58,4 +58,4 @@ def command(**values: Any) -> None:
     """
     from gwaspath.inputs.map_snps import map_snps
 
-    options.write_tables(map_snps(values["bfile"], **keywords(values)), values["out"])
+    options.write_tables(map_snps(**options.genotypes_from(values), **keywords(values)), values["out"])

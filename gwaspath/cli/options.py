@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gwaspath import defaults
-from gwaspath.cli.base import FILESET, FOLDER, INPUT, OUTPUT
+from gwaspath.cli.base import FILESET, FOLDER, INPUT, OUTPUT, PLINK2_FILESET
 
 if TYPE_CHECKING:
     from gwaspath.inputs.cohort import Cohort
@@ -101,24 +101,62 @@ BFILE = option(
     "--bfile",
     type=FILESET,
     multiple=True,
-    required=True,
     help="A PLINK .bed, .bim and .fam. Repeat it, or write # for the chromosome.",
 )
+PFILE = option(
+    "--pfile", type=PLINK2_FILESET, multiple=True, help="As --bfile, for a .pgen, .pvar and .psam with dosages."
+)
+GENOTYPES = [BFILE, PFILE]
 SEED = option("--seed", type=click.IntRange(min=0), default=defaults.DEFAULT_SEED, help="Fixes every draw.")
 SHARD = option("--shard", metavar="I/N", callback=parsed(_shard), help="Do only part I of N, from 1.")
 SCORES_OUT = option("--scores-out", type=OUTPUT, help="Write each person's pathway scores.")
 GENES_OUT = option("--genes-out", type=OUTPUT, help="Write the gene-level results.")
+SUMSTATS = [
+    option("--sumstats", type=INPUT, help="A GWAS's results. The genotypes are then only a panel for LD."),
+    option(
+        "--sumstats-columns",
+        metavar="a1=EA,p=PVAL",
+        multiple=True,
+        callback=parsed(names),
+        help="Name its columns.  [default: from the header]",
+    ),
+    option("--n", type=COUNT, help="Its sample size.  [default: from the file]"),
+    option("--info", type=FRACTION, help="Drop its SNPs with a lower imputation quality."),
+]
 COHORT = [
-    BFILE,
+    *GENOTYPES,
+    *SUMSTATS,
     option("--pheno", type=INPUT, help="A table of traits.  [default: the .fam's trait]"),
     once("--pheno-name", metavar="NAME", help="The trait's column, if there are several."),
-    option("--covar", type=INPUT, help="A table of covariates."),
+    option("--covar", type=INPUT, multiple=True, help="A table of covariates. Repeatable."),
     option(
         "--covar-name",
         metavar="A,B",
         multiple=True,
         callback=parsed(names),
-        help="The covariates to use.  [default: all]",
+        help="The covariates to use; PC1-PC10 is a range.  [default: all]",
+    ),
+    option(
+        "--categorical",
+        metavar="A,B",
+        multiple=True,
+        callback=parsed(names),
+        help="Covariates whose numbers are categories.",
+    ),
+    option(
+        "--missing-code",
+        metavar="A,B",
+        multiple=True,
+        default=defaults.MISSING_CODES,
+        callback=parsed(names),
+        help="Numbers that mean missing, in traits and covariates.",
+    ),
+    option("--rank-normalise", is_flag=True, help="Replace a quantitative trait by the normal scores of its ranks."),
+    option(
+        "--mixed-model",
+        type=click.Choice(defaults.MIXED_MODELS),
+        default=defaults.MIXED_MODELS[0],
+        help="Model ancestry and kinship; auto does where the covariates leave any.",
     ),
     option("--trait-type", type=click.Choice(["binary", "quantitative"]), help="[default: from the values]"),
     once("--strata", metavar="COLUMN", help="The column of --covar or --pheno that names matched sets."),
@@ -142,11 +180,18 @@ RESOURCES = [
 ]
 
 
+def genotypes_from(values: Values) -> Values:
+    """The values of the GENOTYPES options, of which one is required."""
+    if not values["bfile"] and not values["pfile"]:
+        raise click.UsageError("give --bfile or --pfile")
+    return take(values, GENOTYPES)
+
+
 def cohort_from(values: Values) -> "Cohort":
     """The cohort that the COHORT options describe."""
     from gwaspath.inputs.cohort import Cohort
 
-    return Cohort(**take(values, COHORT))
+    return Cohort(**take(values, COHORT) | genotypes_from(values))
 
 
 def runtime_from(values: Values) -> "Runtime":
@@ -168,7 +213,8 @@ def study_from(values: Values) -> "Study":
     from gwaspath.inputs.load import load_study
     from gwaspath.io.results import read_result
 
-    return load_study(read_result(values["map_file"]), cohort_from(values))
+    cohort = cohort_from(values)
+    return load_study(read_result(values["map_file"]), cohort, runtime=runtime_from(values))
 
 
 def write_tables(main: "Result", out: Path | None, *others: "tuple[Result | None, Path | None]") -> None:

@@ -60,7 +60,8 @@ _DESIGN = [
     option("--cases", type=COUNT, default=defaults.PAPER_GROUP_SIZE, help="spca-paper: cases to sample."),
     option("--controls", type=COUNT, default=defaults.PAPER_GROUP_SIZE, help="spca-paper: controls to sample."),
 ]
-_COHORT = [each for each in options.COHORT if each.name not in ("pheno", "pheno_name", "trait_type", "strata", "hwe")]
+_OF_A_TRAIT = ("pheno", "pheno_name", "trait_type", "strata", "hwe", "rank_normalise", "mixed_model")
+_COHORT = [each for each in options.COHORT if each.name not in _OF_A_TRAIT and each not in options.SUMSTATS]
 
 
 @click.group("simulate")
@@ -92,7 +93,7 @@ def cohort(**values: Any) -> None:
     )
 
 
-@command.command(cls=Command, params=[options.BFILE, *_OUTPUT, _SAMPLES, options.SEED])
+@command.command(cls=Command, params=[*options.GENOTYPES, *_OUTPUT, _SAMPLES, options.SEED])
 @click.option(
     "--segment",
     metavar="KB",
@@ -111,7 +112,7 @@ def mosaic(**values: Any) -> None:
     """
     from gwaspath.simulate.stage import simulate_mosaic
 
-    simulate_mosaic(**values, runtime=options.runtime_from(values))
+    simulate_mosaic(**values | options.genotypes_from(values), runtime=options.runtime_from(values))
 
 
 @command.command(cls=Command, params=[options.MAP, *_COHORT, *_OUTPUT, *_DESIGN, options.SEED])
@@ -132,7 +133,7 @@ def traits(**values: Any) -> None:
 
     simulate_traits(
         read_result(values["map_file"]),
-        Cohort(**options.take(values, _COHORT)),
+        Cohort(**options.take(values, _COHORT) | options.genotypes_from(values)),
         values["out_dir"],
         design=Design(**options.take(values, _DESIGN)),
         seed=values["seed"],

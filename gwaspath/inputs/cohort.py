@@ -7,18 +7,24 @@ from pathlib import Path
 
 from gwaspath import defaults
 from gwaspath.errors import InputError
+from gwaspath.io.genotypes.fileset import prefixes
 from gwaspath.io.paths import fileset_files
 from gwaspath.result import COHORT_FILES, Meta
+
+_LISTS = ("bfile", "pfile", "covar_name", "categorical", "missing_code", "sumstats_columns")
+# These describe people's own traits, and those describe a file of summary statistics.
+_OF_PEOPLE = ("pheno", "covar", "trait_type", "strata", "categorical", "rank_normalise")
+_OF_SUMSTATS = ("sumstats_columns", "n", "info")
 
 
 @dataclass(frozen=True)
 class Cohort:
     """The genotypes, the trait and the filters. Fields are named as the flags are; see `docs/inputs.md`."""
 
-    bfile: Sequence[str]
+    bfile: Sequence[str] = ()
     pheno: Path | None = None
     pheno_name: str | None = None
-    covar: Path | None = None
+    covar: Path | Sequence[Path] | None = None
     covar_name: Sequence[str] = ()
     trait_type: str | None = None
     strata: str | None = None
@@ -30,12 +36,21 @@ class Cohort:
     geno: float = defaults.GENO
     mind: float | None = None
     hwe: float | None = None
+    pfile: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    missing_code: Sequence[str] = defaults.MISSING_CODES
+    rank_normalise: bool = False
+    mixed_model: str = defaults.MIXED_MODELS[0]
+    sumstats: Path | None = None
+    sumstats_columns: Sequence[str] = ()  # each as "a1=EA"
+    n: int | None = None
+    info: float | None = None
 
     def __post_init__(self) -> None:
-        for name in ("bfile", "covar_name"):
+        for name in _LISTS:
             if isinstance(value := getattr(self, name), str | os.PathLike):
                 object.__setattr__(self, name, (str(value),))
-        for name, most in (("maf", 0.5), ("geno", 1), ("mind", 1), ("hwe", 1)):
+        for name, most in (("maf", 0.5), ("geno", 1), ("mind", 1), ("hwe", 1), ("info", 1)):
             if (value := getattr(self, name)) is not None and not 0 <= value <= most:
                 raise InputError(f"--{name} must be from 0 to {most}, not {value}")
         if self.trait_type not in (None, "binary", "quantitative"):
@@ -44,17 +59,43 @@ class Cohort:
             raise InputError("--pheno-name needs --pheno")
         if self.covar_name and not self.covar:
             raise InputError("--covar-name needs --covar")
+        if self.mixed_model not in defaults.MIXED_MODELS:
+            raise InputError(f"--mixed-model must be one of {', '.join(defaults.MIXED_MODELS)}, not {self.mixed_model}")
+        if self.n is not None and self.n < 1:
+            raise InputError(f"--n must be at least 1, not {self.n}")
+        if self.sumstats and self.mixed_model == "on":
+            raise InputError("--mixed-model on needs people's own trait, and does not go with --sumstats")
+        for name in _OF_PEOPLE if self.sumstats else _OF_SUMSTATS:
+            if getattr(self, name):
+                why = (
+                    "does not go with --sumstats, whose genotypes are only a panel"
+                    if self.sumstats
+                    else "needs --sumstats"
+                )
+                raise InputError(f"--{name.replace('_', '-')} {why}")
 
-    def tables(self) -> dict[str, Path]:
-        """The text files that were given, by option."""
-        return {name: Path(getattr(self, name)) for name in COHORT_FILES if getattr(self, name)}
+    @property
+    def prefixes(self) -> list[str]:
+        """Every fileset, as `find_filesets` takes them."""
+        return prefixes(self.bfile, self.pfile)
+
+    def paths(self, option: str) -> list[Path]:
+        """The files given to one of the options in `COHORT_FILES`."""
+        given = getattr(self, option) or []
+        return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]
+
+    def tables(self) -> list[tuple[str, Path]]:
+        """The text files that were given, each with its option."""
+        return [(option, path) for option in COHORT_FILES for path in self.paths(option)]
 
     def files(self) -> list[Path]:
         """Every file that loading the cohort reads."""
-        return [*fileset_files(self.bfile), *self.tables().values()]
+        return [*fileset_files(self.prefixes), *(path for _, path in self.tables())]
 
     def parameters(self) -> Meta:
         """The fields as JSON values."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        values.update({name: str(values[name]) for name in self.tables()})
-        return {**values, "bfile": [str(p) for p in self.bfile], "covar_name": list(self.covar_name)}
+        for option in COHORT_FILES:
+            paths = [str(path) for path in self.paths(option)]
+            values[option] = paths if len(paths) > 1 else next(iter(paths), None)
+        return values | {name: [str(each) for each in values[name]] for name in _LISTS}

@@ -42,7 +42,7 @@ class Genotyped:
 
     def __init__(self, map: Result, cohort: Cohort) -> None:
         self.cohort, self._upstream, self.dropped = cohort, map.meta, Dropped()
-        self.filesets = read_filesets(cohort.bfile)
+        self.filesets = read_filesets(cohort.prefixes)
         self.variants = self.filesets.variants
         self.roster = read_roster(self.filesets, self.dropped)
         self._map = checked_map(map, self.variants)
@@ -62,10 +62,12 @@ class Genotyped:
             kept = self.dropped.samples(kept, failing, f"more than {mind:g} of genotypes missing (--mind)")
         return rows, kept
 
-    def passing(self, rows: np.ndarray, kept: np.ndarray, cases: np.ndarray | None = None) -> Passing:
-        """Filter `rows` by `geno`, `hwe` and `maf` in the samples `kept`, of whom a binary trait has `cases`."""
+    def passing(
+        self, rows: np.ndarray, kept: np.ndarray, trait: np.ndarray | None = None, binary: bool = False
+    ) -> Passing:
+        """Filter `rows` by `geno`, `hwe` and `maf` in the samples `kept`, who may have a `trait`."""
         cohort, roster, variants = self.cohort, self.roster, self.variants
-        controls = np.ones(kept.sum(), bool) if cases is None else ~cases
+        controls = trait == 0 if binary and trait is not None else np.ones(kept.sum(), bool)
         groups = Groups(roster.sex[kept] == MALE, roster.founder[kept], controls)
         thresholds, calls = (cohort.geno, cohort.hwe, cohort.maf), roster.calls.subset(kept)
         dosages, a1_sign, missing_rate = passing_dosages(calls, variants, rows, groups, thresholds, self.dropped)
@@ -82,7 +84,7 @@ class Genotyped:
         upstream, cohort = self._upstream, self.cohort
         files = [(role, getattr(fileset, role)) for fileset in self.filesets.parts for role in ("bed", "bim", "fam")]
         inputs = [entry for entry in upstream.get("inputs", []) if entry["role"] != "bim"]
-        inputs += input_entries([*files, *cohort.tables().items()])
+        inputs += input_entries([*files, *cohort.tables()])
         if self._edited:
             inputs.append(edited_input(passing.genes, passing.pathways, passing.dosages.rows))
         sizes = {

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from gwaspath.inputs.covariates import CovariateMatrix
 from gwaspath.inputs.genotyped import Genotyped, Passing
 from gwaspath.inputs.phenotypes import Trait, add_sex, analysable, read_phenotypes
 from gwaspath.result import Meta, Result
-from gwaspath.runtime import serial_blas
+from gwaspath.runtime import Runtime, serial_blas
 from gwaspath.study import Samples, Study
 
 logger = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ def _population(genotyped: Genotyped, with_trait: bool) -> tuple[Population, Tra
     rows, kept = genotyped.listed(phenotypes.complete)
     kept, covariates = analysable(phenotypes, kept, dropped)
     trait = phenotypes.trait
-    passing = genotyped.passing(rows, kept, trait.values[kept] == 1 if trait and trait.coding else None)
+    passing = genotyped.passing(rows, kept, trait.values[kept] if trait else None, bool(trait and trait.coding))
     if passing.dosages.haploid.any():
         add_sex(covariates, roster.sex[kept])
     keys = [roster.keys[i] for i in np.flatnonzero(kept)]
@@ -47,10 +48,11 @@ def load_population(map: Result, cohort: Cohort) -> Population:
 
 
 @serial_blas()
-def load_study(map: Result, cohort: Cohort) -> Study:
+def load_study(map: Result, cohort: Cohort, *, runtime: Runtime | None = None, cache: Path | None = None) -> Study:
     """Read, match and filter the cohort, in PLINK's order: the lists, `mind`, `geno`, `hwe`, then `maf`.
 
-    The filters on SNPs look only at the samples that are analysed.
+    The filters on SNPs look only at the samples that are analysed. What is costly to measure is saved in the
+    folder `cache`, if one is given, for the other jobs of the same run.
     """
     genotyped = Genotyped(map, cohort)
     people, trait, kept = _population(genotyped, with_trait=True)

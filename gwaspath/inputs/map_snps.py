@@ -21,7 +21,7 @@ from gwaspath.io.coordinates import MAX_POSITION, UNANALYSED, Region, chromosome
 from gwaspath.io.gene_table import GeneTable, read_gene_table
 from gwaspath.io.genes import GeneIndex
 from gwaspath.io.genotypes.bim import Variants
-from gwaspath.io.genotypes.fileset import read_filesets
+from gwaspath.io.genotypes.fileset import prefixes, read_filesets
 from gwaspath.io.gmt import read_gmt
 from gwaspath.io.text import examples
 from gwaspath.result import Result, new_meta
@@ -37,8 +37,9 @@ _BATCH_ROWS = 2**17
 
 
 def map_snps(
-    bfile: Sequence[str],
+    bfile: Sequence[str] = (),
     *,
+    pfile: Sequence[str] = (),
     gmt: Sequence[Path],
     genes: Path | None = None,
     annot: Path | None = None,
@@ -55,7 +56,7 @@ def map_snps(
     `window` is kilobases upstream and downstream of a gene. A gene in no tested pathway has rows with an
     empty `pathway`. A pathway that cannot be tested has one row, with an empty `snp` and its `status`.
     """
-    bfile, exclude_region = _several(bfile), _several(exclude_region)
+    bfile, pfile, exclude_region = _several(bfile), _several(pfile), _several(exclude_region)
     gmt = [Path(path) for path in _several(gmt)]
     window = (window, window) if isinstance(window, int | float) else window
     source = genes or annot
@@ -64,7 +65,7 @@ def map_snps(
     _check(window, min_genes, max_genes)
 
     dropped = Dropped()
-    filesets = read_filesets(bfile)
+    filesets = read_filesets(prefixes(bfile, pfile))
     variants = filesets.variants
     if not check_build:
         _warn_of_sex_codes(variants)
@@ -85,6 +86,7 @@ def map_snps(
 
     parameters = {
         "bfile": bfile,
+        "pfile": pfile,
         "gmt": _several(gmt),
         "genes": genes and str(genes),
         "annot": annot and str(annot),

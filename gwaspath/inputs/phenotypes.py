@@ -138,7 +138,7 @@ def read_phenotypes(roster: Roster, cohort: Cohort, dropped: Dropped, with_trait
     """The cohort's tables, matched to the roster."""
     kept = listed_samples(roster, cohort, dropped)
     tables: dict[str, SampleTable] = {}
-    for flag, path in (("pheno", with_trait and cohort.pheno), ("covar", cohort.covar)):
+    for flag, path in (("pheno", with_trait and cohort.pheno), ("covar", next(iter(cohort.paths("covar")), None))):
         if path:
             tables[flag] = table = read_sample_table(path, roster.keys, flag.upper())
             dropped.count("samples", f"in --{flag} but not genotyped", table.ungenotyped)

@@ -8,7 +8,7 @@ import numpy as np
 from gwaspath.errors import InputError
 from gwaspath.inputs.account import Dropped
 from gwaspath.io.genotypes.calls import Calls
-from gwaspath.io.genotypes.fam import Fam, SampleKey, read_fam
+from gwaspath.io.genotypes.fam import Fam, SampleKey
 from gwaspath.io.genotypes.fileset import Filesets
 from gwaspath.io.text import examples, shown
 
@@ -28,7 +28,7 @@ class Roster:
 
 def read_roster(filesets: Filesets, dropped: Dropped) -> Roster:
     """Read every .fam, and check every .bed's size against it."""
-    fams = [read_fam(fileset.fam) for fileset in filesets.parts]
+    fams = [fileset.samples() for fileset in filesets.parts]
     files = [
         fileset.open(int(size), len(fam.keys))
         for fileset, size, fam in zip(filesets.parts, np.diff(filesets.starts), fams, strict=True)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from gwaspath.errors import InputError
-from gwaspath.result import COHORT_FILES, MAP_FILES, Meta, Result
+from gwaspath.result import COHORT_FILES, MAP_FILES, TEST_FILES, Meta, Result
 
 # A file counts by its fingerprint, since nodes may reach it by different paths.
-_PATHS = {"bfile", *MAP_FILES, *COHORT_FILES}
+_PATHS = {"bfile", "pfile", *TEST_FILES, *MAP_FILES, *COHORT_FILES}
 
 
 @dataclass(frozen=True)

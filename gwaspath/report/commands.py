@@ -11,7 +11,7 @@ from gwaspath.result import Meta
 FOLDER = "rerun"
 _TESTING_STAGES = ("spca", "hiscom", "set-test")
 _RENAMED = {"methods": "method"}
-_COMMA_SEPARATED = {"covar_name", "methods", "window"}
+_COMMA_SEPARATED = {"categorical", "covar_name", "methods", "missing_code", "sumstats_columns", "window"}
 # Switches that are on unless their --no- flag is given.
 _ON_BY_DEFAULT = {"check_build"}
 _LINE_WIDTH = 100

@@ -15,8 +15,7 @@ from gwaspath.io.atomic import atomic_outputs
 from gwaspath.io.builds import LENGTHS
 from gwaspath.io.genotypes.bed import Bed
 from gwaspath.io.genotypes.bed_writer import write_bed, write_fileset, write_rows
-from gwaspath.io.genotypes.fam import read_fam
-from gwaspath.io.genotypes.fileset import read_filesets
+from gwaspath.io.genotypes.fileset import prefixes, read_filesets
 from gwaspath.io.genotypes.reader import a1_dosages
 from gwaspath.io.paths import fileset_files, output_folder
 from gwaspath.result import Result
@@ -158,6 +157,7 @@ def simulate_mosaic(
     bfile: Sequence[str],
     out_dir: Path | str,
     *,
+    pfile: Sequence[str] = (),
     samples: int = defaults.SIMULATED_SAMPLES,
     segment: float = defaults.MOSAIC_SEGMENT_KB,
     seed: int = defaults.DEFAULT_SEED,
@@ -168,14 +168,15 @@ def simulate_mosaic(
 
     Only autosomal SNPs are copied: a mosaic of men and women has no sex to go with its X.
     """
-    out_dir, filesets, rng = Path(out_dir), read_filesets(bfile), np.random.default_rng(seed)
+    donors = prefixes(bfile, pfile)
+    out_dir, filesets, rng = Path(out_dir), read_filesets(donors), np.random.default_rng(seed)
     variants = filesets.variants
     other = np.any([variants.on(name) for name in ("0", "X", "XY", "Y", "MT")], axis=0) | (variants.pos <= 0)
     if other.all():
         raise InputError("--bfile has no SNP with a place on an autosome")
     parts = []
     for fileset, first, stop in zip(filesets.parts, filesets.starts, filesets.starts[1:], strict=False):
-        bed = fileset.open(stop - first, len(read_fam(fileset.fam).keys))
+        bed = fileset.open(stop - first, len(fileset.samples().keys))
         parts.append((bed, first, variants.genome_order(first + np.flatnonzero(~other[first:stop]))))
     ids, covariates = _numbered("s", samples), random_covariates(samples, rng)
 
@@ -189,7 +190,7 @@ def simulate_mosaic(
     kept = np.concatenate([rows for _, _, rows in parts])
     a1, a2 = (alleles.take(kept).to_pylist() for alleles in (variants.a1, variants.a2))
     bim = zip(variants.chrom_names(kept), variants.ids(kept), 0 * kept, variants.pos[kept], a1, a2, strict=True)
-    with _folder(out_dir, _GENOTYPE_FILES, fileset_files(bfile), overwrite), atomic_outputs():
+    with _folder(out_dir, _GENOTYPE_FILES, fileset_files(donors), overwrite), atomic_outputs():
         write_fileset(out_dir / "cohort", calls(), bim, _fam(ids, covariates["SEX"], ["NA"] * samples))
         _write_samples(out_dir / "covar.tsv", ids, ids, {name: list(v) for name, v in covariates.items()})
     log.info("wrote %d mosaics at %d SNPs to %s; %d SNPs are on no autosome", samples, len(kept), out_dir, other.sum())

@@ -14,7 +14,7 @@ from gwaspath.errors import InputError
 from gwaspath.inputs.cohort import Cohort
 from gwaspath.io.fingerprint import fingerprint, is_sampled
 from gwaspath.io.genotypes.fileset import find_filesets
-from gwaspath.result import MAP_FILES
+from gwaspath.result import COHORT_FILES, MAP_FILES
 
 
 def digest(*values: object) -> str:
@@ -66,12 +66,14 @@ class Plan:
 
         Files count by content. Threads, memory and shards change no result, so they do not count.
         """
-        filesets = find_filesets(self.cohort.bfile)
+        filesets = find_filesets(self.cohort.prefixes)
         files = {name: [stamp(path) for path in paths] for name, paths in self._map_files().items()}
         mapping = digest(__version__, {**self.map_snps, **files}, sorted(stamp(each.bim) for each in filesets))
-        tables = {name: stamp(path) for name, path in self.cohort.tables().items()}
+        tables = {name: list(map(stamp, self.cohort.paths(name))) for name in COHORT_FILES}
         genotypes = sorted((stamp(each.bed), stamp(each.bim), stamp(each.fam)) for each in filesets)
-        study = digest(mapping, {**dataclasses.asdict(self.cohort), **tables, "bfile": genotypes}, self.seed)
+        study = digest(
+            mapping, {**dataclasses.asdict(self.cohort), **tables, "bfile": genotypes, "pfile": None}, self.seed
+        )
         tests = {"spca": self.spca, "hiscom": self.hiscom, "set-test": self.set_test}
         return {"map-snps": mapping} | {
             name: digest(study, name, dict(keywords)) for name, keywords in tests.items() if name not in self.skip

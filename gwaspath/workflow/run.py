@@ -108,7 +108,7 @@ class Workflow:
     def _map(self) -> Result:
         if self.steps["map-snps"].is_fresh():
             return self._read("map-snps")
-        return map_snps(self.plan.cohort.bfile, **self.plan.map_snps)
+        return map_snps(self.plan.cohort.bfile, pfile=self.plan.cohort.pfile, **self.plan.map_snps)
 
     def _read(self, step: str) -> Result:
         return read_result(self.plan.out_dir / OUTPUTS[step][0])

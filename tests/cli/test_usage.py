@@ -116,7 +116,7 @@ main()
     assert done.stdout.splitlines() == [f"gwaspath {gwaspath.__version__}", "{1} 1"]
 
 
-@pytest.mark.parametrize("flag", ["--covar", "--remove", "--exclude", "--genes", "--pheno-name", "--strata"])
+@pytest.mark.parametrize("flag", ["--remove", "--exclude", "--genes", "--pheno-name", "--strata"])
 def test_a_second_file_or_column_does_not_silently_replace_the_first(command, flag):
     arguments = ["run", "--bfile", "study", "--gmt", "a.gmt", "--gmt", "b.gmt", "--out-dir", "results"]
     assert f"{flag} takes one " in command(*arguments, flag, "a", f"{flag}=b", code=2).stderr

@@ -11,6 +11,7 @@ import numpy as np
 from gwaspath.errors import InputError
 from gwaspath.io.coordinates import chromosome_order, placed_on
 from gwaspath.io.genotypes.bim import Variants, concatenate_variants, read_bim
+from gwaspath.io.genotypes.fam import Fam, read_fam
 from gwaspath.io.genotypes.reader import GenotypeFile
 from gwaspath.io.text import reading, shown
 
@@ -25,6 +26,10 @@ class Fileset:
     bed: Path
     bim: Path
     fam: Path
+
+    def samples(self) -> Fam:
+        """The samples, in the order of the calls."""
+        return read_fam(self.fam)
 
     def open(self, variants: int, samples: int) -> GenotypeFile:
         """The calls, checked against the numbers of variants and samples in the other two files."""
@@ -43,6 +48,12 @@ class Filesets:
     variants: Variants
 
 
+def prefixes(bfile: Sequence[str], pfile: Sequence[str]) -> list[str]:
+    """Both kinds of fileset in one list, where a PLINK 2 one is told by its ending."""
+    bfile, pfile = ([each] if isinstance(each, str | os.PathLike) else each for each in (bfile, pfile))
+    return [*map(str, bfile), *(re.sub(r"\.(pgen|pvar|psam)$", "", str(prefix)) + ".pgen" for prefix in pfile)]
+
+
 def find_filesets(bfile: Sequence[str]) -> list[Fileset]:
     """The filesets that prefixes name. A prefix may end in .bed, or have `#` for the chromosome."""
     found: dict[Path, Fileset] = {}
@@ -53,7 +64,7 @@ def find_filesets(bfile: Sequence[str]) -> list[Fileset]:
                 if found.setdefault(fileset.bim.resolve(), fileset) is not fileset:
                     raise InputError(f"--bfile names the fileset {prefix} twice")
     if not found:
-        raise InputError("no genotypes: give --bfile")
+        raise InputError("no genotypes: give --bfile or --pfile")
     return list(found.values())
 
 

@@ -15,6 +15,7 @@ from gwaspath.methods.hiscom.fit import penalised_fit
 from gwaspath.methods.hiscom.model import Model, build_model, fit_threads, rows_of
 from gwaspath.methods.hiscom.solver import Penalties
 from gwaspath.methods.sample_scores import people_for, scores_result
+from gwaspath.methods.signs import oriented_part
 from gwaspath.result import Meta, Result, new_meta
 from gwaspath.runtime import Runtime, serial_blas
 from gwaspath.scores import Source
@@ -128,6 +129,7 @@ def hiscom(
         "stepwise_alpha": stepwise_alpha,
     }
     _check(options)
+    study = oriented_part(study, "hiscom")
     known = known_pathways(study, options["condition"])
     source = study.scores(seed)
     people = people_for(source) if scores else None

@@ -18,6 +18,7 @@ from gwaspath.methods.sets.scan import Scan
 from gwaspath.methods.sets.snps import BEYOND_BULK, minus_log_p, tempered
 from gwaspath.methods.sets.truncation import sumstat
 from gwaspath.methods.sets.verdict import Verdict, analytic, by_draws
+from gwaspath.methods.signs import UNORIENTED
 from gwaspath.runtime import FLOAT32, Runtime
 from gwaspath.scores import Source
 from gwaspath.stats import tails
@@ -167,9 +168,14 @@ class SetTests:
         block = self.scan.source.block(group.snps, hold=False)
         covariance = block.covariance()
         loadings = np.zeros((len(group.pathways), len(group.snps)), np.float32)
+        oriented = self.scan.study.snps.oriented
         for row, twins in zip(loadings, group.pathways, strict=True):
-            snps = np.searchsorted(group.snps, twins[0].snps)
-            row[snps] = leading_component(covariance[np.ix_(snps, snps)])[0]
+            own = twins[0].snps
+            if len(snps := np.searchsorted(group.snps, own if oriented is None else own[oriented[own]])):
+                row[snps] = leading_component(covariance[np.ix_(snps, snps)])[0]
         components = block.combined(loadings)
         sizes = tempered(components.observed(), components.tails, BEYOND_BULK)[:, 0].tolist()
-        return [analytic(size, size, 2 * ndtr(-size)) for size in sizes]
+        return [
+            analytic(size, size, 2 * ndtr(-size)) if row.any() else Verdict(status=UNORIENTED)
+            for size, row in zip(sizes, loadings, strict=True)
+        ]

@@ -19,6 +19,7 @@ from gwaspath.methods.sets.dispatch import BATCH, EXPLAINED, SetTests, pca_bytes
 from gwaspath.methods.sets.scan import COMPARING_SNPS, Scan
 from gwaspath.methods.sets.verdict import Verdict
 from gwaspath.methods.shards import Shard
+from gwaspath.methods.signs import require_signs
 from gwaspath.result import Meta, Result, new_meta
 from gwaspath.runtime import FLOAT32, Runtime, serial_blas
 from gwaspath.stats.tails import SMALLEST_P
@@ -148,6 +149,8 @@ def set_test(
     """
     methods = list(dict.fromkeys(methods))
     _check(methods, max_draws, fisher_cutoff)
+    for method in methods:
+        require_signs(study, method)
     runtime, part = runtime or Runtime(), shard or Shard(1, 1)
     groups = group_pathways(study)
     groups = [groups[g] for g in part.select([group.cost for group in groups])]

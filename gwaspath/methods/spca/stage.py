@@ -12,6 +12,7 @@ from gwaspath.methods.groups import Group, group_pathways
 from gwaspath.methods.loci import LOCUS_FIELDS, Locus, driver_genes
 from gwaspath.methods.sample_scores import people_for, scores_result
 from gwaspath.methods.shards import Shard
+from gwaspath.methods.signs import oriented_part
 from gwaspath.methods.spca.draws import KEPT_DRAWS, ROUND_ENTRIES, ROUND_PATHWAYS, Job, Outcome, analyse
 from gwaspath.methods.spca.statistic import SCHEMES
 from gwaspath.result import Meta, Result, new_meta
@@ -185,7 +186,7 @@ def spca(
         raise InputError(
             f"thresholds must be one of {SCHEMES} and max_draws at least 1, not {thresholds!r} and {max_draws}"
         )
-    runtime = runtime or Runtime()
+    study, runtime = oriented_part(study, "spca"), runtime or Runtime()
     groups = group_pathways(study)
     if shard:
         groups = [groups[i] for i in shard.select([group.cost for group in groups])]
