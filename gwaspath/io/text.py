@@ -1,13 +1,16 @@
-"""Text from a user's file: UTF-8, plain or gzipped, with any line ending."""
+"""Text from a user's file: UTF-8, plain or compressed, with any line ending."""
 
-import gzip
 import io
+import os
+import re
 import unicodedata
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any, BinaryIO
+
+from xopen import xopen
 
 from gwaspath.errors import InputError
 
@@ -17,6 +20,19 @@ MAX_FILE_CHARACTERS = 500_000_000
 _BLOCK_CHARACTERS = 2**22
 # No-break spaces come from web pages, and inner byte-order marks from files joined with cat.
 _INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
+COMPRESSED_SUFFIXES = (".gz", ".bgz", ".bz2", ".xz", ".zst")
+# How files start that are often given in place of text, with what to tell the user. The first match counts.
+_NOT_TEXT = {
+    rb"PK\x03\x04.{26}(\[Content_Types|_rels/|docProps/|xl/|mimetype)|\xd0\xcf\x11\xe0": (
+        "an Excel workbook (xlsx, xls) or another office document: save the sheet as CSV UTF-8"
+    ),
+    rb"PK\x03\x04": "a zip archive: unpack it with unzip, and give the file inside",
+    rb".{257}ustar[\0 ]": "a tar archive: unpack it with tar -xf, and give the file inside",
+    rb"\xff\xfe\0\0|\0\0\xfe\xff": "UTF-32, not UTF-8 text: convert it with iconv -f UTF-32 -t UTF-8",
+    rb"\xff\xfe|\xfe\xff": "UTF-16, not UTF-8 text: convert it with iconv -f UTF-16 -t UTF-8",
+    rb"([^\0]\0){4}": "UTF-16, not UTF-8 text: convert it with iconv -f UTF-16LE -t UTF-8",
+    rb"(\0[^\0]){4}": "UTF-16, not UTF-8 text: convert it with iconv -f UTF-16BE -t UTF-8",
+}
 
 
 @contextmanager
@@ -26,10 +42,52 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text: save it as plain text in UTF-8") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{path} is a damaged or cut-off gzip file") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+
+
+class _Decompressed(io.RawIOBase):
+    """A stream whose failures name the file. Each decompressor has exceptions of its own, with no common base."""
+
+    def __init__(self, path: Path, stream: BinaryIO) -> None:
+        self._path, self._stream = path, stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._stream.readinto(buffer)  # type: ignore[attr-defined]
+        except MemoryError:
+            raise
+        except Exception as error:
+            if getattr(error, "errno", None):
+                raise
+            raise InputError(f"{self._path} is a damaged or cut-off compressed file ({error})") from None
+
+
+@contextmanager
+def open_binary(path: Path) -> Iterator[io.BufferedReader]:
+    """The bytes of a text file: plain, gzip, bgzip, bzip2, xz or zstd. The path "-" is standard input.
+
+    The stream cannot seek. Any failure to read it, or to decode it as UTF-8, becomes an `InputError`.
+    """
+    with (
+        reading(path),
+        # Given a descriptor and no name, xopen goes by the content: browsers unpack a file and leave its ".gz".
+        os.fdopen(os.dup(0) if str(path) == "-" else os.open(path, os.O_RDONLY), "rb") as file,
+        xopen(file, "rb", threads=0) as content,
+        io.BufferedReader(_Decompressed(path, content)) as stream,
+    ):
+        for start, kind in _NOT_TEXT.items():
+            if re.match(start, stream.peek(), re.DOTALL):
+                raise InputError(f"{path} is {kind}")
+        yield stream
+
+
+def plain_suffix(path: Path) -> str:
+    """The suffix that says what a file holds, in lower case: ".fam" for "a.fam.gz"."""
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSED_SUFFIXES else path).suffix.lower()
 
 
 def normalised(text: str) -> str:
@@ -38,13 +96,8 @@ def normalised(text: str) -> str:
 
 
 def read_blocks(path: Path, verbatim: bool = False) -> Iterator[tuple[int, str]]:
-    """Blocks of whole lines, each with its first line's number. They are `normalised` unless `verbatim`.
-
-    The path "-" is standard input.
-    """
-    piped = str(path) == "-"
-    with reading(path), open(0 if piped else path, "rb", closefd=not piped) as file:
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+    """Blocks of whole lines, each with its first line's number. They are `normalised` unless `verbatim`."""
+    with open_binary(path) as stream:
         text = io.TextIOWrapper(stream, encoding="utf-8-sig")
         number = 1
         while block := text.read(_BLOCK_CHARACTERS):

@@ -291,7 +291,7 @@ def test_unreadable_text_file(cohort, name):
     content = (cohort / name).read_text()
     for data, cause in [
         (content.encode("utf-16"), "not UTF-8"),
-        (gzip.compress(content.encode())[:-20], "cut-off gzip"),
+        (gzip.compress(content.encode())[:-20], "cut-off compressed"),
         (b"\n", "lists no"),
     ]:
         (cohort / name).write_bytes(data)
