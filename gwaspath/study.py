@@ -12,6 +12,7 @@ import numpy as np
 
 from gwaspath.result import Meta
 from gwaspath.scores import Source
+from gwaspath.stats.taper import ld_axis
 
 
 class Genotypes(Protocol):
@@ -56,6 +57,11 @@ class Snps:
         """The positions plus 2^40 for each chromosome, so that chromosomes are far apart."""
         return (np.cumsum(np.r_[0, self.chrom[1:] != self.chrom[:-1]]) << 40) + self.pos
 
+    @cached_property
+    def ld_axis(self) -> np.ndarray:
+        """As `axis`, but with the regions of long-range LD drawn together."""
+        return ld_axis(self.chrom, self.pos)
+
 
 @dataclass(frozen=True)
 class Gene:
@@ -63,6 +69,7 @@ class Gene:
 
     name: str
     snps: np.ndarray  # sorted int64 indices into `Study.snps`
+    id: str = ""  # its identifier in the gene table
 
 
 @dataclass(frozen=True)

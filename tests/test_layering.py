@@ -11,6 +11,7 @@ PACKAGE = Path(gwaspath.__file__).parent
 MODEL = {"__version__", "catalogue", "defaults", "errors", "kernels", "result", "runtime", "scores", "study"}
 MAY_IMPORT = {
     "__main__": {"cli"},
+    "study": {"stats"},
     "cli": {"workflow", "report", "simulate", "methods", "inputs", "io"},
     "workflow": {"report", "methods", "inputs", "io"},
     "report": {"methods", "stats", "io"},

@@ -20,6 +20,7 @@ class Summaries:
     pcs: np.ndarray  # (D, N) float32, each with x'x = N
     gene: np.ndarray  # (D,) index into `Study.genes`
     loadings: list[np.ndarray]  # for each gene, (its PCs, its SNPs)
+    sd: list[np.ndarray]  # for each gene, the lengths of its SNPs' centred genotypes
 
 
 def summarise(
@@ -33,25 +34,30 @@ def summarise(
     each = 2 * FLOAT32 * (_DECODE_VALUES + largest * n) + eigh_bytes(min(n, largest))
     workers = runtime.workers(f"hiscom on {n:,} samples and a gene of {largest:,} SNPs", FLOAT32 * n * len(genes), each)
 
-    def work(task: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    def work(task: np.ndarray) -> list[tuple[np.ndarray, ...]]:
         assert study.genotypes
         genotypes = study.genotypes.centred(np.concatenate([study.genes[g].snps for g in genes[task]]))
         parts = np.split(genotypes, np.cumsum(sizes[task])[:-1])
-        return [(weights := gene_loadings(own, count, variance), weights @ own) for own in parts]
+        return [
+            (weights := gene_loadings(own, count, variance), weights @ own, np.sqrt(np.einsum("ij,ij->i", own, own)))
+            for own in parts
+        ]
 
     # In rounds, into an array that grows in place: joining the parts at the end would hold the PCs twice.
     pcs, filled = np.empty((len(genes), n), np.float32), 0
     loadings: list[np.ndarray] = []
+    sd: list[np.ndarray] = []
     rounds = np.array_split(np.arange(len(tasks)), min(len(tasks), _ROUNDS))
     quiet = replace(runtime, progress=lambda *_: None)
     for done, part in enumerate(rounds):
         runtime.progress("Gene PCs", done, len(rounds))
         found = [own for outcome in quiet.map("", work, [tasks[t] for t in part], workers) for own in outcome]
-        loadings += [weights for weights, _ in found]
+        loadings += [weights for weights, _, _ in found]
+        sd += [lengths for _, _, lengths in found]
         total = sum(map(len, loadings))
         runtime.workers(f"hiscom on {n:,} samples and over {total:,} gene PCs", FLOAT32 * n * total, each)
         pcs.resize((total + len(genes) - len(loadings), n), refcheck=False)
-        np.concatenate([own for _, own in found], out=pcs[filled:total])
+        np.concatenate([own for _, own, _ in found], out=pcs[filled:total])
         filled = total
     runtime.progress("Gene PCs", len(rounds), len(rounds))
-    return Summaries(pcs, np.repeat(genes, list(map(len, loadings))), loadings)
+    return Summaries(pcs, np.repeat(genes, list(map(len, loadings))), loadings, sd)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gwaspath.catalogue import METHODS
 from gwaspath.errors import InputError
-from gwaspath.study import Gene, Pathway, Study
+from gwaspath.study import Pathway, Study
 
 NO_SIGNS = (
     "the summary statistics do not give the direction of effects, which takes an effect allele with a beta, OR or z"
@@ -27,7 +27,7 @@ def oriented_part(study: Study, method: str) -> Study:
     oriented = study.snps.oriented
     if oriented is None:
         return study
-    genes = [Gene(gene.name, gene.snps[oriented[gene.snps]]) for gene in study.genes]
+    genes = [replace(gene, snps=gene.snps[oriented[gene.snps]]) for gene in study.genes]
     left = np.array([len(gene.snps) > 0 for gene in genes])
     number = np.cumsum(left) - 1
 
