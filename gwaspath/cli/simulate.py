@@ -139,3 +139,33 @@ def traits(**values: Any) -> None:
         seed=values["seed"],
         overwrite=values["overwrite"],
     )
+
+
+_STUDY = [each for each in options.COHORT if each not in options.SUMSTATS]
+
+
+@command.command(cls=Command, params=[options.MAP, *_STUDY, *_OUTPUT, options.SEED])
+@click.option(
+    "--panel-samples", type=click.IntRange(min=2), default=defaults.PANEL_SAMPLES, help="People in the panel."
+)
+def sumstats(**values: Any) -> None:
+    """Summary statistics of a cohort's trait, and a panel.
+
+    Writes sumstats.tsv.gz, with a test of each SNP of MAP, and panel.bed, .bim and .fam: mosaics of the cohort.
+
+    \b
+    Example:
+      gwaspath simulate sumstats map.parquet --bfile study --pheno pheno.tsv --pheno-name QT --out-dir gwas
+    """
+    from gwaspath.inputs.cohort import Cohort
+    from gwaspath.io.results import read_result
+    from gwaspath.simulate.sumstats import simulate_sumstats
+
+    cohort = Cohort(**options.take(values, _STUDY) | options.genotypes_from(values))
+    simulate_sumstats(
+        read_result(values["map_file"]),
+        cohort,
+        **options.take(values, [*_OUTPUT, options.SEED]),
+        panel_samples=values["panel_samples"],
+        runtime=options.runtime_from(values),
+    )

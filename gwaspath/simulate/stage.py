@@ -1,68 +1,36 @@
 """Simulated cohorts and traits, written as the files that the other stages read."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from gwaspath import defaults
-from gwaspath.errors import InputError
 from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.load import load_population
 from gwaspath.io.atomic import atomic_outputs
 from gwaspath.io.builds import LENGTHS
 from gwaspath.io.genotypes.bed import Bed
-from gwaspath.io.genotypes.bed_writer import write_bed, write_fileset, write_rows
+from gwaspath.io.genotypes.bed_writer import write_bed, write_rows
 from gwaspath.io.genotypes.fileset import prefixes, read_filesets
 from gwaspath.io.genotypes.reader import a1_dosages
-from gwaspath.io.paths import fileset_files, output_folder
+from gwaspath.io.paths import fileset_files
 from gwaspath.result import Result
 from gwaspath.runtime import Runtime, serial_blas
 from gwaspath.simulate.design import Candidates, Design
+from gwaspath.simulate.files import fam_rows, fresh_folder, numbered, snp_blocks, write_mosaics, write_samples
 from gwaspath.simulate.genome import Genome, random_genome, random_sets
-from gwaspath.simulate.genotypes import MosaicPopulation, SyntheticPopulation, with_missing_calls
+from gwaspath.simulate.genotypes import SyntheticPopulation, with_missing_calls
 from gwaspath.simulate.traits import random_covariates
 
 log = logging.getLogger(__name__)
 
-Columns = Mapping[str, Sequence[object]]
 
 _GENOTYPE_FILES = ("cohort.bed", "cohort.bim", "cohort.fam", "covar.tsv")
 _TRAIT_FILES = ("pheno.tsv", "planted.tsv")
-_BLOCK_GENOTYPES = 2**22
 # Well above the default --maf, so that a planted SNP is among those tested.
 _CAUSAL_MAF = 0.05
-
-
-def _numbered(stem: str, count: int) -> list[str]:
-    return [f"{stem}{number:0{len(str(count))}}" for number in range(1, count + 1)]
-
-
-def _folder(
-    out_dir: Path, names: Sequence[str], inputs: Sequence[Path], overwrite: bool
-) -> AbstractContextManager[None]:
-    """Real data have the same names as these outputs, and could not be made again."""
-    if not overwrite and (present := [name for name in names if (out_dir / name).exists()]):
-        raise InputError(f"{out_dir} already holds {', '.join(present)}: use another folder, or --overwrite")
-    return output_folder(out_dir, names, inputs)
-
-
-def _blocks(n_snps: int, n_samples: int, runtime: Runtime | None) -> Iterator[slice]:
-    progress, step = (runtime or Runtime()).progress, max(1, _BLOCK_GENOTYPES // n_samples)
-    for first in range(0, n_snps, step):
-        progress("Genotypes", first, n_snps)
-        yield slice(first, first + step)
-    progress("Genotypes", n_snps, n_snps)
-
-
-def _write_samples(path: Path, fid: Sequence[str], iid: Sequence[str], columns: Columns) -> None:
-    write_rows(path, [("FID", "IID", *columns), *zip(fid, iid, *columns.values(), strict=True)])
-
-
-def _fam(ids: Sequence[str], sex: np.ndarray, trait: Sequence[str]) -> list[tuple[object, ...]]:
-    return [(i, i, 0, 0, s, value.replace("NA", "-9")) for i, s, value in zip(ids, sex, trait, strict=True)]
 
 
 def _traits(
@@ -116,19 +84,19 @@ def simulate_cohort(
     # A stream for each part, so that changing the traits or the sets leaves the genotypes alone.
     for_genome, for_sets, for_people, for_calls, for_traits = np.random.default_rng(seed).spawn(5)
     genome = random_genome(snps, genes, for_genome, [LENGTHS[str(chrom)][0] for chrom in range(1, 23)])
-    members = dict(zip(_numbered("PATHWAY_", sets), random_sets(sets, genes, for_sets), strict=True))
-    ids, snp_ids, gene_names = _numbered("s", samples), _numbered("snp", snps), _numbered("GENE", genes)
+    members = dict(zip(numbered("PATHWAY_", sets), random_sets(sets, genes, for_sets), strict=True))
+    ids, snp_ids, gene_names = numbered("s", samples), numbered("snp", snps), numbered("GENE", genes)
     covariates = random_covariates(samples, for_people)
     population, frequency = SyntheticPopulation(samples, for_people), np.empty(snps)
 
     def calls() -> Iterator[np.ndarray]:
-        for block in _blocks(snps, samples, runtime):
+        for block in snp_blocks(snps, samples, runtime):
             dosages = population.next_snps(genome.chrom[block], genome.pos[block])
             frequency[block] = dosages.mean(1) / 2
             yield with_missing_calls(dosages, missing, for_calls)
 
     names = [*_GENOTYPE_FILES, *_TRAIT_FILES, "genes.loc", "sets.gmt"]
-    with _folder(out_dir, names, [], overwrite), atomic_outputs() as stage:
+    with fresh_folder(out_dir, names, [], overwrite), atomic_outputs() as stage:
         _write_genome(out_dir, genome, snp_ids, gene_names)
         write_rows(
             out_dir / "sets.gmt",
@@ -147,9 +115,9 @@ def simulate_cohort(
         }
         matrix = np.column_stack(list(covariates.values()))
         traits = _traits(out_dir, design or Design(), candidates, imputed, matrix, snp_ids, for_traits)
-        _write_samples(out_dir / "pheno.tsv", ids, ids, traits)
-        _write_samples(out_dir / "covar.tsv", ids, ids, {name: list(v) for name, v in covariates.items()})
-        write_rows(out_dir / "cohort.fam", _fam(ids, covariates["SEX"], next(iter(traits.values()))))
+        write_samples(out_dir / "pheno.tsv", ids, ids, traits)
+        write_samples(out_dir / "covar.tsv", ids, ids, {name: list(v) for name, v in covariates.items()})
+        write_rows(out_dir / "cohort.fam", fam_rows(ids, covariates["SEX"], next(iter(traits.values()))))
     log.info("wrote %d samples, %d SNPs, %d genes and %d sets to %s", samples, snps, genes, sets, out_dir)
 
 
@@ -164,36 +132,21 @@ def simulate_mosaic(
     overwrite: bool = False,
     runtime: Runtime | None = None,
 ) -> None:
-    """Write a fileset of mosaics of the people in `bfile`, in segments of `segment` kb, and covariates.
-
-    Only autosomal SNPs are copied: a mosaic of men and women has no sex to go with its X.
-    """
+    """Write a fileset of mosaics of the people in `bfile`, in segments of `segment` kb, and covariates."""
     donors = prefixes(bfile, pfile)
     out_dir, filesets, rng = Path(out_dir), read_filesets(donors), np.random.default_rng(seed)
-    variants = filesets.variants
-    other = np.any([variants.on(name) for name in ("0", "X", "XY", "Y", "MT")], axis=0) | (variants.pos <= 0)
-    if other.all():
-        raise InputError("--bfile has no SNP with a place on an autosome")
-    parts = []
-    for fileset, first, stop in zip(filesets.parts, filesets.starts, filesets.starts[1:], strict=False):
-        bed = fileset.open(stop - first, len(fileset.samples().keys))
-        parts.append((bed, first, variants.genome_order(first + np.flatnonzero(~other[first:stop]))))
-    ids, covariates = _numbered("s", samples), random_covariates(samples, rng)
-
-    def calls() -> Iterator[np.ndarray]:
-        for bed, first, rows in parts:
-            population = MosaicPopulation(samples, rng, 1000 * segment)
-            for block in _blocks(len(rows), max(samples, bed.samples), runtime):
-                here = rows[block]
-                yield population.next_snps(a1_dosages(bed, here - first), variants.chrom[here], variants.pos[here])
-
-    kept = np.concatenate([rows for _, _, rows in parts])
-    a1, a2 = (alleles.take(kept).to_pylist() for alleles in (variants.a1, variants.a2))
-    bim = zip(variants.chrom_names(kept), variants.ids(kept), 0 * kept, variants.pos[kept], a1, a2, strict=True)
-    with _folder(out_dir, _GENOTYPE_FILES, fileset_files(donors), overwrite), atomic_outputs():
-        write_fileset(out_dir / "cohort", calls(), bim, _fam(ids, covariates["SEX"], ["NA"] * samples))
-        _write_samples(out_dir / "covar.tsv", ids, ids, {name: list(v) for name, v in covariates.items()})
-    log.info("wrote %d mosaics at %d SNPs to %s; %d SNPs are on no autosome", samples, len(kept), out_dir, other.sum())
+    ids, covariates = numbered("s", samples), random_covariates(samples, rng)
+    with fresh_folder(out_dir, _GENOTYPE_FILES, fileset_files(donors), overwrite), atomic_outputs():
+        fam = fam_rows(ids, covariates["SEX"], ["NA"] * samples)
+        kept = write_mosaics(out_dir / "cohort", filesets, fam, segment, rng, runtime)
+        write_samples(out_dir / "covar.tsv", ids, ids, {name: list(v) for name, v in covariates.items()})
+    log.info(
+        "wrote %d mosaics at %d SNPs to %s; %d SNPs are on no autosome",
+        samples,
+        kept,
+        out_dir,
+        len(filesets.variants) - kept,
+    )
 
 
 @serial_blas()
@@ -220,7 +173,7 @@ def simulate_traits(
         if pathway.status == "ok"
     }
     rng = np.random.default_rng(seed)
-    with _folder(out_dir, _TRAIT_FILES, cohort.files(), overwrite), atomic_outputs():
+    with fresh_folder(out_dir, _TRAIT_FILES, cohort.files(), overwrite), atomic_outputs():
         traits = _traits(
             out_dir,
             design or Design(),
@@ -230,5 +183,5 @@ def simulate_traits(
             study.snps.id,
             rng,
         )
-        _write_samples(out_dir / "pheno.tsv", people.fid, people.iid, traits)
+        write_samples(out_dir / "pheno.tsv", people.fid, people.iid, traits)
     log.info("wrote %d traits for %d samples to %s", len(traits), len(people.iid), out_dir)
