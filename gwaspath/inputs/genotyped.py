@@ -70,7 +70,7 @@ class Genotyped:
         controls = trait == 0 if binary and trait is not None else np.ones(kept.sum(), bool)
         groups = Groups(roster.sex[kept] == MALE, roster.founder[kept], controls)
         thresholds, calls = (cohort.geno, cohort.hwe, cohort.maf), roster.calls.subset(kept)
-        dosages, a1_sign, missing_rate = passing_dosages(calls, variants, rows, groups, thresholds, self.dropped)
+        dosages, a1_sign, missing_rate = passing_dosages(calls, variants, rows, groups, thresholds, self.dropped, trait)
         rows = dosages.rows
         ids, a1 = (np.array(take(column, rows).to_pylist(), object) for column in (variants.id, variants.a1))
         snps = Snps(ids, variants.chrom_names(rows), variants.pos[rows], a1, a1_sign)

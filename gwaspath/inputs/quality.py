@@ -8,9 +8,10 @@ import numpy as np
 
 from gwaspath.errors import InputError
 from gwaspath.inputs.account import Dropped
+from gwaspath.inputs.missingness import depends_on_trait
 from gwaspath.io.genotypes.bim import Variants
 from gwaspath.io.genotypes.calls import Calls, Dosages
-from gwaspath.io.genotypes.reader import HET, HOM_A1, HOM_A2, MISSING
+from gwaspath.io.genotypes.reader import CALLED, COPY, HET, HETS, HOM_A1, HOM_A2, MISSING, TOTAL
 from gwaspath.stats.hwe import hwe_p_values
 
 logger = logging.getLogger(__name__)
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 _SLACK = 1e-12
 # Genotypes decoded at a time, where a few SNPs must be looked at one by one.
 _BLOCK_GENOTYPES = 2**22
+_TALLY_ROWS = 2**14
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,18 @@ def too_often_missing(calls: Calls, variants: Variants, rows: np.ndarray, male: 
     return missing > (mind + _SLACK) * ((~on_y).sum() + male * on_y.sum())
 
 
+@dataclass(frozen=True)
+class _Tally:
+    """What one pass finds of M variants. The arrays are (M,)."""
+
+    missing: np.ndarray  # samples without a genotype
+    called: np.ndarray  # samples with one that counts: on X, a male's heterozygous call does not
+    total: np.ndarray  # their copies of A2, in `COPY`s
+    spread: np.ndarray  # the sum of squares about their mean, in copies; exactly 0 without variation
+    frequency: np.ndarray  # of the minor allele in founders
+    fractional: np.ndarray  # whether any genotype lies between two calls
+
+
 def passing_dosages(
     calls: Calls,
     variants: Variants,
@@ -44,61 +58,83 @@ def passing_dosages(
     groups: Groups,
     thresholds: tuple[float, float | None, float],
     dropped: Dropped,
+    trait: np.ndarray | None = None,
 ) -> tuple[Dosages, np.ndarray, float]:
-    """The variants of `rows` that pass (`geno`, `hwe`, `maf`), in order; their `a1_sign` and `missing_rate`."""
+    """The variants of `rows` that pass (`geno`, `hwe`, `maf`), in order; their `a1_sign` and `missing_rate`.
+
+    Given a `trait` (N,), those whose missingness depends on it go too.
+    """
     geno, hwe, maf = thresholds
     haploid = variants.on("X")[rows]
     founder = groups.founder
     if not founder.any():
         logger.warning("no sample is a founder, so --maf and --hwe use every sample")
         founder = ~founder
-    masks = [np.ones_like(founder), founder] + [founder & groups.control] * (hwe is not None)
-    counts, males = _counts(calls, rows, haploid, np.array(masks), groups.male)
+    tally = _tally(calls, rows, haploid, founder, groups.male)
 
-    failures = {
-        f"missing in more than {geno:g} of samples (--geno)": counts[:, 0, MISSING] > (geno + _SLACK) * len(founder)
-    }
+    failures = {f"missing in more than {geno:g} of samples (--geno)": tally.missing > (geno + _SLACK) * len(founder)}
     if hwe is not None:
-        diploid = (counts - males)[:, 2, :MISSING]
-        failures[f"Hardy-Weinberg p below {hwe:g} (--hwe)"] = hwe_p_values(diploid) < hwe
-    # On X a male has one allele, and his heterozygous call is an error.
-    counts[:, :, HET] -= males[:, :, HET]
-    if errors := males[:, 0, HET].sum():
+        p = np.empty(len(rows))
+        for snps, samples in ((~haploid, founder), (haploid, founder & ~groups.male)):
+            counts = calls.counts(rows[snps], (samples & groups.control)[None])
+            p[snps] = hwe_p_values(np.ascontiguousarray(counts[:, 0, :MISSING]))
+        failures[f"Hardy-Weinberg p below {hwe:g} (--hwe)"] = p < hwe
+    failures[f"minor allele frequency below {maf:g} (--maf)"] = tally.frequency < maf - _SLACK
+    failures["no variation"] = tally.spread == 0
+
+    kept = ~np.logical_or.reduce(list(failures.values()))
+    dosages, sign = _minor_dosages(calls, rows, haploid, groups.male, tally, kept)
+    if trait is not None and kept.any():
+        biased = depends_on_trait(dosages, tally.missing[kept], tally.spread[kept], trait)
+        failures["missingness depends on the trait"] = failing = np.zeros_like(kept)
+        failing[kept] = biased
+        dosages, sign = dosages.subset(~biased), sign[~biased]
+
+    kept = np.ones(len(rows), bool)
+    for reason, failing in failures.items():
+        if failing.any():
+            dropped.snps(variants, rows[kept], failing[kept], reason)
+            kept &= ~failing
+    if not kept.any():
+        reasons = "; ".join(f"{failing.sum():,} {reason}" for reason, failing in failures.items() if failing.any())
+        raise InputError(f"no SNP passes quality control: {reasons}")
+    order = _canonical_order(dosages, variants)
+    return dosages.subset(order), sign[order], 1 - float(tally.called[kept].min()) / len(founder)
+
+
+def _tally(calls: Calls, rows: np.ndarray, haploid: np.ndarray, founder: np.ndarray, male: np.ndarray) -> _Tally:
+    kinds = (np.int32, np.int32, np.int64, np.float32, np.float64, np.bool_)
+    tally, errors = _Tally(*(np.empty(len(rows), kind) for kind in kinds)), 0
+    masks = np.array([np.ones_like(founder)] + [founder] * (not founder.all()))
+    for start in range(0, len(rows), _TALLY_ROWS):
+        part = slice(start, start + _TALLY_ROWS)
+        moments, on_x = calls.moments(rows[part], masks), haploid[part]
+        tally.missing[part] = len(founder) - moments[:, 0, CALLED]
+        # On X a male has one allele, and his heterozygous call is an error.
+        males = calls.moments(rows[part][on_x], masks & male)
+        wrong = males[:, :, HETS, None] * np.array([1, COPY, COPY**2, 1])
+        errors += wrong[:, 0, HETS].sum()
+        moments[on_x] -= wrong
+        alleles = 2 * moments[:, -1]
+        alleles[on_x] -= (males - wrong)[:, -1]
+        share = np.minimum(alleles[:, TOTAL], 2 * COPY * alleles[:, CALLED] - alleles[:, TOTAL])
+        # Without a founder's call, the frequency is unknown and fails no threshold.
+        tally.frequency[part] = np.divide(
+            share, 2 * COPY * alleles[:, CALLED], out=np.ones(len(share)), where=alleles[:, CALLED] > 0
+        )
+        called, total, squares, hets = moments[:, 0].T
+        mean, rest = np.divmod(total, np.maximum(called, 1))
+        tally.called[part], tally.total[part] = called, total
+        tally.spread[part] = (squares - mean * (total + rest) - rest**2 / np.maximum(called, 1)) / COPY**2
+        # d (2 - d) is 0 for a homozygote, 1 for a heterozygote, and positive for any other dosage.
+        tally.fractional[part] = 2 * COPY * total - squares != COPY**2 * hets
+    if errors:
         logger.warning(
             "%s heterozygous calls of males on X count as missing; if that is many, check the sexes and "
             "split off the pseudo-autosomal region with PLINK",
             f"{errors:,}",
         )
-    a1, a2 = ((2 * counts - males)[:, 1, hom] + counts[:, 1, HET] for hom in (HOM_A1, HOM_A2))
-    failures[f"minor allele frequency below {maf:g} (--maf)"] = np.minimum(a1, a2) < (maf - _SLACK) * (a1 + a2)
-    failures["no variation"] = (counts[:, 0, :MISSING] > 0).sum(axis=1) < 2
-
-    kept = np.ones(len(rows), bool)
-    for reason, failing in failures.items():
-        dropped.snps(variants, rows[kept], failing[kept], reason)
-        kept &= ~failing
-    if not kept.any():
-        reasons = "; ".join(f"{failing.sum():,} {reason}" for reason, failing in failures.items() if failing.any())
-        raise InputError(f"no SNP passes quality control: {reasons}")
-
-    rows, haploid, counts = rows[kept], haploid[kept], counts[kept, 0]
-    sign = _a1_signs(
-        Dosages(calls, rows, np.tile(np.array([-1, 0, 1, 0], np.float32), (len(rows), 1)), haploid, groups.male), counts
-    )
-    values = _centred_values(counts, sign)
-    missing_rate = 1 - float(counts[:, :MISSING].sum(axis=1).min()) / len(founder)
-    order = _canonical_order(Dosages(calls, rows, values, haploid, groups.male), variants)
-    return Dosages(calls, rows[order], values[order], haploid[order], groups.male), sign[order], missing_rate
-
-
-def _counts(
-    calls: Calls, rows: np.ndarray, haploid: np.ndarray, masks: np.ndarray, male: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """(M, G, 4) genotype counts in each mask, and those among them that are males' on X."""
-    counts = calls.counts(rows, masks)
-    males = np.zeros_like(counts)
-    males[haploid] = calls.counts(rows[haploid], masks & male)
-    return counts, males
+    return tally
 
 
 def _blocks(snps: np.ndarray, dosages: Dosages) -> list[np.ndarray]:
@@ -106,35 +142,35 @@ def _blocks(snps: np.ndarray, dosages: Dosages) -> list[np.ndarray]:
     return [snps[start : start + step] for start in range(0, len(snps), step)]
 
 
-def _a1_signs(homozygotes: Dosages, counts: np.ndarray) -> np.ndarray:
-    """(M,) 1 where A1 is the minor allele, else -1. `homozygotes` gives -1 for A1's, 1 for A2's, else 0.
+def _minor_dosages(
+    calls: Calls, rows: np.ndarray, haploid: np.ndarray, male: np.ndarray, tally: _Tally, kept: np.ndarray
+) -> tuple[Dosages, np.ndarray]:
+    """The `kept` variants as minor-allele counts less their mean; and 1 where A1 is that allele, else -1.
 
-    At a frequency of exactly one half, the first homozygous sample has the major allele.
+    At a frequency of exactly one half, the first sample who is not heterozygous has more of the major allele.
     """
-    sign = np.sign(counts[:, HOM_A2] - counts[:, HOM_A1]).astype(np.int8)
-    for tied in _blocks(np.flatnonzero(sign == 0), homozygotes):
-        calls = homozygotes.centred(tied)
-        sign[tied] = calls[np.arange(len(tied)), np.argmax(calls != 0, axis=1)]
-    return sign
-
-
-def _centred_values(counts: np.ndarray, sign: np.ndarray) -> np.ndarray:
-    """(M, 4) float32 minor-allele counts less their mean, for each code, with 0 for a missing call."""
-    copies = 1 + sign[:, None] * np.array([1, 0, -1])
-    called = counts[:, :MISSING]
-    values = np.zeros((len(counts), 4), np.float32)
-    values[:, :MISSING] = copies - ((copies * called).sum(axis=1) / called.sum(axis=1))[:, None]
-    return values
+    called = COPY * tally.called[kept].astype(np.int64)
+    excess = tally.total[kept] - called
+    sign = np.sign(excess).astype(np.int8)
+    values = np.zeros((len(sign), 4), np.float32)
+    values[:, HOM_A1], values[:, HOM_A2] = -1, 1
+    dosages = Dosages(calls, rows[kept], values, haploid[kept], male, bool(tally.fractional[kept].any()))
+    for tied in _blocks(np.flatnonzero(sign == 0), dosages):
+        away = dosages.centred(tied)
+        sign[tied] = np.sign(away[np.arange(len(tied)), np.argmax(away != 0, axis=1)])
+    mean = (called - np.abs(excess)) / called
+    values[:, HOM_A1], values[:, HET], values[:, HOM_A2] = 1 + sign - mean, 1 - mean, 1 - sign - mean
+    return dosages, sign
 
 
 def _canonical_order(dosages: Dosages, variants: Variants) -> np.ndarray:
     """An order for rows that are in genome order: at one position by their genotypes, then by ID."""
     rows = dosages.rows
     follows = (np.diff(variants.pos[rows]) == 0) & (np.diff(variants.chrom[rows]) == 0)
-    place = np.cumsum(np.append(True, ~follows))
     tied = np.flatnonzero(np.append(follows, False) | np.append(False, follows))
+    place = np.cumsum(np.append(True, ~follows)[tied])
     digests = [hashlib.sha256(snp).digest() for block in _blocks(tied, dosages) for snp in dosages.centred(block)]
-    keys = zip(place[tied].tolist(), digests, variants.ids(rows[tied]), tied.tolist(), strict=True)
+    keys = zip(place.tolist(), digests, variants.ids(rows[tied]), tied.tolist(), strict=True)
     order = np.arange(len(rows))
     order[tied] = [key[-1] for key in sorted(keys)]
     return order

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gwaspath.errors import InputError
+from gwaspath.io.genotypes import bed as bed_module
 from gwaspath.io.genotypes.bed import Bed
 from gwaspath.io.genotypes.calls import Calls
 from gwaspath.io.genotypes.reader import a1_dosages
@@ -18,13 +19,21 @@ def random_bed(folder, samples, variants=40):
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize("samples", [1, 6, 32, 131])
 def test_decoder_equals_the_public_api_of_pandas_plink(tmp_path, samples):
-    from pandas_plink import read_plink
-
+    read_plink = pytest.importorskip("pandas_plink").read_plink
     dosages, prefix, bed = random_bed(tmp_path, samples)
     copies_of_a2 = read_plink(prefix, verbose=False)[2].compute(scheduler="synchronous")
     rows = np.array([5, 6, 7, 39, 0, 0, 20])
     assert np.array_equal(a1_dosages(bed, rows), np.nan_to_num(2 - copies_of_a2, nan=-1)[rows])
     assert np.array_equal(a1_dosages(bed, rows), dosages[rows])
+
+
+@pytest.mark.parametrize("samples", [1, 6, 32, 131, 30_001])
+def test_both_decoders_give_the_genotypes_that_were_written(tmp_path, monkeypatch, samples):
+    dosages, _, installed = random_bed(tmp_path, samples)
+    rows = np.r_[5, 6, 9, 39, 0, 0, 20, np.arange(40)]
+    assert np.array_equal(a1_dosages(installed, rows), dosages[rows])
+    monkeypatch.setattr(bed_module, "_DECODER", None)
+    assert np.array_equal(a1_dosages(Bed(installed.path, 40, samples), rows), dosages[rows])
 
 
 @pytest.mark.parametrize("samples", [1, 31, 32, 33, 30_001])
@@ -37,10 +46,16 @@ def test_counts_from_packed_bytes_equal_counts_of_dosages(tmp_path, samples):
     expected = [[[(row[group] == a1).sum() for a1 in (2, 1, 0, -1)] for group in groups] for row in chosen]
     assert calls.counts(rows, groups).tolist() == expected
     assert np.array_equal(calls.missing_per_sample(rows), (chosen < 0).sum(axis=0))
+    weights = rng.integers(-99, 99, len(columns))
+    assert np.array_equal(calls.missing_sums(rows, weights), (chosen < 0) @ weights)
+    for some in (columns, np.arange(samples, dtype=np.uint32)):
+        bits = bed.words(rows, some).view(np.uint8)[:, :, None] >> np.arange(0, 8, 2) & 3
+        padded = np.pad(dosages[rows][:, some], ((0, 0), (0, -len(some) % 32)), constant_values=-1)
+        assert np.array_equal(np.array([2, -1, 1, 0])[bits].reshape(len(rows), -1), padded)
 
 
 def test_file_that_shrinks_after_it_was_checked(tmp_path):
     _, _, bed = random_bed(tmp_path, 8)
     bed.path.write_bytes(bed.path.read_bytes()[:-1])
-    with pytest.raises(InputError, match="cut short"):
+    with pytest.raises(InputError, match=r"cut short|truncated"):
         a1_dosages(bed, np.array([39]))

@@ -1,11 +1,12 @@
 """Genotypes of one or more filesets, in one order of samples: their counts, and centred dosages."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gwaspath.io.genotypes.reader import HET, MISSING, GenotypeFile
+from gwaspath.io.genotypes.bits import missing_words
+from gwaspath.io.genotypes.reader import HET, HOM_A1, HOM_A2, MISSING, GenotypeFile
 from gwaspath.kernels import kernel
 
 
@@ -33,10 +34,30 @@ class Calls:
         """(k, G, 4) counts of HOM_A1, HET, HOM_A2 and MISSING in each of (G, N) masks of samples."""
         counts = np.empty((len(rows), len(groups), 4), np.int32)
         for file, columns, which, own in self.by_fileset(rows):
-            masks = np.zeros((len(groups), file.samples), bool)
-            masks[:, columns] = groups
-            counts[which] = file.counts(own, masks)
+            counts[which] = file.counts(own, _in_file_order(groups, file, columns))
         return counts
+
+    def moments(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """(k, G, 4) CALLED, TOTAL, SQUARES and HETS in each of (G, N) masks of samples."""
+        moments = np.empty((len(rows), len(groups), 4), np.int64)
+        for file, columns, which, own in self.by_fileset(rows):
+            moments[which] = file.moments(own, _in_file_order(groups, file, columns))
+        return moments
+
+    def missing_sums(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """(k,) sums of the int64 `weights` (N,) of the samples who have no call."""
+        sums = np.empty(len(rows), np.int64)
+        for file, columns, which, own in self.by_fileset(rows):
+            sums[which] = file.missing_sums(own, _in_file_order(weights, file, columns))
+        return sums
+
+    def words(self, rows: np.ndarray) -> np.ndarray:
+        """(k, W) uint64 calls at two bits each, with the samples in the order of the first fileset."""
+        order = np.argsort(self.columns[0])
+        words = missing_words(len(rows), len(order))
+        for file, columns, which, own in self.by_fileset(rows):
+            words[which] = file.words(own, columns[order])
+        return words
 
     def missing_per_sample(self, rows: np.ndarray) -> np.ndarray:
         """(N,) how many of `rows` each sample has no call for."""
@@ -46,15 +67,30 @@ class Calls:
         return missing
 
 
+def _in_file_order(values: np.ndarray, file: GenotypeFile, columns: np.ndarray) -> np.ndarray:
+    """`values` (..., N) as (..., samples of the file), with zero for those who are not chosen."""
+    spread = np.zeros((*values.shape[:-1], file.samples), values.dtype)
+    spread[..., columns] = values
+    return spread
+
+
 @dataclass(frozen=True)
 class Dosages:
-    """M variants' calls, each turned into numbers by its own table. Implements `study.Genotypes`."""
+    """M variants' calls, each turned into numbers by its own table. Implements `study.Genotypes`.
+
+    A dosage between two calls lies on the table's line.
+    """
 
     calls: Calls
     rows: np.ndarray  # (M,)
     values: np.ndarray  # (M, 4) float32: the number for HOM_A1, HET, HOM_A2 and MISSING
     haploid: np.ndarray  # (M,) bool: on X, where a male's heterozygous call is an error and counts as missing
     male: np.ndarray  # (N,) bool
+    fractional: bool = False  # whether any genotype lies between two calls
+
+    def subset(self, snps: np.ndarray) -> "Dosages":
+        """The variants at these indices, or in this mask."""
+        return replace(self, rows=self.rows[snps], values=self.values[snps], haploid=self.haploid[snps])
 
     def centred(self, snps: np.ndarray) -> np.ndarray:
         """(k, N) float32 values of the variants at indices `snps`."""
@@ -62,8 +98,9 @@ class Dosages:
         out = np.empty((len(snps), len(self.male)), np.float32)
         for file, columns, which, own in self.calls.by_fileset(self.rows[snps]):
             values, haploid = self.values[snps[which]], self.haploid[snps[which]]
-            for batch, codes in file.codes(own):
-                _look_up(codes, columns, values[batch], haploid[batch], self.male, which[batch], out)
+            for batch, copies in file.copies(own):
+                fill = _look_up if copies.dtype == np.uint8 else _interpolate
+                fill(copies, columns, values[batch], haploid[batch], self.male, which[batch], out)
         return out
 
 
@@ -85,3 +122,28 @@ def _look_up(
             for j in range(len(columns)):
                 if male[j] and row[columns[j]] == HET:
                     target[j] = table[MISSING]
+
+
+@kernel()
+def _interpolate(
+    copies: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    haploid: np.ndarray,
+    male: np.ndarray,
+    targets: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Calls get the table's own bits. Fractions are measured from HET, so that swapping the alleles changes none."""
+    line = np.empty(copies.shape[1], np.float32)
+    for i in range(len(copies)):
+        row, table, target, on_x = copies[i], values[i], out[targets[i]], haploid[i]
+        first, middle, last, missing = table[HOM_A1], table[HET], table[HOM_A2], table[MISSING]
+        slope = (last - first) / np.float32(2)
+        for j in range(len(row)):
+            value = middle + slope * (row[j] - np.float32(HET))
+            value = first if row[j] == np.float32(HOM_A1) else value
+            value = last if row[j] == np.float32(HOM_A2) else value
+            line[j] = missing if row[j] == np.float32(MISSING) else value
+        for j in range(len(columns)):
+            target[j] = missing if on_x and male[j] and row[columns[j]] == HET else line[columns[j]]
