@@ -80,6 +80,14 @@ class Pathway:
     genes: np.ndarray  # sorted int64 indices into `Study.genes`
     snps: np.ndarray  # sorted int64 indices into `Study.snps`, each once
     status: str
+    mapped_genes: int | None = None  # of a set that `map-snps` ruled out: its genes with SNPs, which no row lists
+
+    @property
+    def sizes(self) -> dict[str, int | None]:
+        """The results' `n_genes` and `n_snps`. Those of a set that the map left out are partly unknown."""
+        if self.status == "ok" or len(self.genes) or self.mapped_genes == 0:
+            return {"n_genes": len(self.genes), "n_snps": len(self.snps)}
+        return {"n_genes": self.mapped_genes, "n_snps": None}
 
 
 @dataclass(frozen=True)

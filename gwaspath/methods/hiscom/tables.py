@@ -54,8 +54,7 @@ def pathway_table(
     rows: dict[str, Meta] = {
         pathway.name: {
             "pathway": pathway.name,
-            "n_genes": len(pathway.genes),
-            "n_snps": len(pathway.snps),
+            **pathway.sizes,
             "status": pathway.status if pathway.status != "ok" else _why_untested(known),
         }
         for pathway in study.pathways

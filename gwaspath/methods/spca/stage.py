@@ -76,9 +76,7 @@ class _Entry:
 
 
 def _untested(pathway: Pathway, status: str) -> _Entry:
-    return _Entry(
-        {"pathway": pathway.name, "n_genes": len(pathway.genes), "n_snps": len(pathway.snps), "status": status}
-    )
+    return _Entry({"pathway": pathway.name, **pathway.sizes, "status": status})
 
 
 def _selected_snps(study: Study, pathway: Pathway, outcome: Outcome) -> tuple[pa.Table, np.ndarray]:
