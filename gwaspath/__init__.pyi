@@ -20,6 +20,7 @@ from .simulate.design import Design as Design
 from .simulate.stage import simulate_cohort as simulate_cohort
 from .simulate.stage import simulate_mosaic as simulate_mosaic
 from .simulate.stage import simulate_traits as simulate_traits
+from .simulate.sumstats import simulate_sumstats as simulate_sumstats
 from .study import Study as Study
 from .workflow.plan import Plan as Plan
 from .workflow.run import run as run

@@ -39,6 +39,8 @@ def _private(status: os.stat_result) -> bool:
 @cache
 def _folder() -> Path | None:
     """The first usable folder that only this user can write. Without one, each process compiles for itself."""
+    if os.name != "posix":
+        return None
     variable = os.environ.get
     for parent in (variable("NUMBA_CACHE_DIR"), variable("XDG_CACHE_HOME"), "~/.cache", variable("TMPDIR"), "/tmp"):
         with suppress(OSError, RuntimeError):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -33,10 +34,16 @@ def default_threads() -> int:
 
 
 def default_memory() -> int:
-    """Slurm's allocation in bytes, else 4 GB."""
-    per_node = int(os.environ.get("SLURM_MEM_PER_NODE") or 0)
-    per_cpu = int(os.environ.get("SLURM_MEM_PER_CPU") or 0)
-    return (per_node or per_cpu * default_threads()) * MB or 4 * GB
+    """Slurm's allocation in bytes, else 4 GB.
+
+    Slurm sets one of two variables. If both are set, one is inherited from another job, and only the smaller is safe.
+    """
+    allowed = []
+    for name, count in (("SLURM_MEM_PER_NODE", 1), ("SLURM_MEM_PER_CPU", default_threads())):
+        if (value := os.environ.get(name, "")).isdigit():
+            # Zero asks for all of the node's.
+            allowed.append(int(value) * count * MB or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    return min(allowed, default=4 * GB)
 
 
 def tile_rows(width: int) -> int:
@@ -91,10 +98,12 @@ class Runtime:
     ) -> list[Outcome]:
         """`work` on every item, in threads, with the outcomes in the items' order."""
         outcomes = []
+        # The caller's context tells which stage a warning belongs to.
+        context = copy_context()
         pool = ThreadPoolExecutor(workers or self.threads)
         try:
             self.progress(label, 0, len(items))
-            for outcome in pool.map(work, items):
+            for outcome in pool.map(lambda item: context.copy().run(work, item), items):
                 outcomes.append(outcome)
                 self.progress(label, len(outcomes), len(items))
         finally:

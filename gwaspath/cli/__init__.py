@@ -37,11 +37,12 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def cli() -> None:
-    """Calibrated pathway analysis of GWAS genotypes.
+    """Calibrated pathway analysis of GWAS genotypes or summary statistics.
 
     \b
     Example, every stage into one folder:
       gwaspath run --bfile study --genes genes.loc --gmt sets.gmt --out-dir results
+      gwaspath run --sumstats height.tsv.gz --bfile panel --out-dir results
 
     \b
     Or one stage at a time:
@@ -55,7 +56,7 @@ def cli() -> None:
 def main() -> None:
     """Set up the process, before NumPy loads, and run a command."""
     os.environ.update(dict.fromkeys(_POOL_VARIABLES, "1"))
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
         # An exception, unlike the default action, removes unfinished files. Under nohup SIGHUP stays ignored.
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda received, _: sys.exit(128 + received))

@@ -69,6 +69,7 @@ class Command(click.Command):
     def _check_paths(self, ctx: click.Context) -> None:
         from gwaspath.io.genotypes.fileset import prefixes
         from gwaspath.io.paths import check_outputs, fileset_files
+        from gwaspath.io.results import refuse_replacing
 
         inputs, outputs, dash = list(self._given(ctx, INPUT)), list(self._given(ctx, OUTPUT)), Path("-")
         if inputs.count(dash) > 1:
@@ -80,6 +81,9 @@ class Command(click.Command):
         files = [path for path in outputs if path != dash]
         filesets = prefixes(list(self._given(ctx, FILESET)), list(self._given(ctx, PLINK2_FILESET)))
         check_outputs(files, [*inputs, *fileset_files(filesets)])
+        for path in files:
+            refuse_replacing(path, {})
+        ctx.meta["outputs"] = files
 
     def invoke(self, ctx: click.Context) -> Any:
         quiet, verbose = ctx.params.pop("quiet"), ctx.params.pop("verbose")
@@ -88,6 +92,8 @@ class Command(click.Command):
         log.addHandler(handler)
         log.setLevel(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)
         try:
+            if sys.platform == "win32":
+                raise GwaspathError("Windows is not supported: run gwaspath under WSL, its Subsystem for Linux")
             self._check_paths(ctx)
             outcome = super().invoke(ctx)
             sys.stdout.flush()

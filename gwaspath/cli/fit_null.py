@@ -20,7 +20,6 @@ def command(results: tuple[Path, ...], out: Path | None) -> None:
       gwaspath fit-null spca.parquet -o spca.tsv
       gwaspath fit-null shards/spca-*.parquet -o spca.tsv
     """
-    from gwaspath.io.results import read_result
     from gwaspath.methods.spca.fit_null import fit_null
 
-    options.write_tables(fit_null([read_result(path) for path in results]), out)
+    options.write_tables(fit_null([options.result_from(path) for path in results]), out)

@@ -208,13 +208,22 @@ def runtime_from(values: Values) -> "Runtime":
     return Runtime(**settings)
 
 
+def result_from(path: Path) -> "Result":
+    """Read an earlier stage's result, and refuse at once an output that would replace it or what it was made from."""
+    from gwaspath.io.results import read_result, refuse_replacing
+
+    result = read_result(path)
+    for output in click.get_current_context().meta["outputs"]:
+        refuse_replacing(output, result.meta, read=True)
+    return result
+
+
 def study_from(values: Values) -> "Study":
     """The study that MAP and the COHORT options describe."""
     from gwaspath.inputs.load import load_study
-    from gwaspath.io.results import read_result
 
     cohort = cohort_from(values)
-    return load_study(read_result(values["map_file"]), cohort, runtime=runtime_from(values))
+    return load_study(result_from(values["map_file"]), cohort, runtime=runtime_from(values))
 
 
 def write_tables(main: "Result", out: Path | None, *others: "tuple[Result | None, Path | None]") -> None:

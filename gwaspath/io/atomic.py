@@ -1,10 +1,11 @@
 """Output files that appear whole or not at all."""
 
+import hashlib
 import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -29,12 +30,40 @@ def writing(name: object) -> Iterator[None]:
         raise InputError(f"cannot write {name}: {os.strerror(error.errno) if error.errno else error}") from error
 
 
+def make_folder(folder: Path) -> list[Path]:
+    """Make `folder` if need be. Returns the folders that are new, outermost first."""
+    new = [path for path in (*reversed(folder.parents), folder) if not path.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
+    return new
+
+
+def remove_if_empty(folders: list[Path]) -> None:
+    """Undo `make_folder`, where nothing came of it."""
+    for folder in reversed(folders):
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _sweep(folder: Path, prefix: str) -> None:
+    """Remove what killed processes left of one output. Other outputs may be in the hands of other machines."""
+    for path in folder.glob(f"{prefix}*") if os.name == "posix" else ():
+        with suppress(OSError, ValueError):
+            try:
+                os.kill(int(path.name.removeprefix(prefix).partition("-")[0]), 0)  # signal 0 only asks
+            except ProcessLookupError:
+                path.unlink()
+
+
 class _Transaction:
     """Hidden files beside their destinations, waiting to be renamed."""
 
     def __init__(self) -> None:
         self.finals: dict[Path, Path] = {}
         self.latest: Path | None = None
+        self.folders: list[Path] = []
 
     def __str__(self) -> str:
         return str(self.latest or "the output")
@@ -50,8 +79,11 @@ class _Transaction:
         if path.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")
         final = path.resolve()
+        self.folders += make_folder(final.parent)
+        prefix = f".partial-{hashlib.sha256(os.fsencode(final.name)).hexdigest()[:8]}-"
+        _sweep(final.parent, prefix)
         # The suffixes stay, because writers pick the format from them.
-        temporary = final.with_name(f".partial-{secrets.token_hex(6)}{''.join(path.suffixes[-2:])}")
+        temporary = final.with_name(f"{prefix}{os.getpid()}-{secrets.token_hex(4)}{''.join(path.suffixes[-2:])}")
         self.finals[temporary] = final
         temporary.touch(exist_ok=False)
         if final.exists():
@@ -70,6 +102,7 @@ class _Transaction:
         for temporary in self.finals:
             if temporary.exists():
                 temporary.unlink()
+        remove_if_empty(self.folders)
 
 
 _OPEN: ContextVar[_Transaction | None] = ContextVar("transaction", default=None)
@@ -94,3 +127,10 @@ def atomic_outputs() -> Iterator[Callable[[Path | str], Path]]:
     finally:
         _OPEN.reset(token)
         transaction.discard()
+
+
+def staged_files() -> dict[Path, Path]:
+    """Within `atomic_outputs`: each destination so far, with the temporary file that stands for it."""
+    transaction = _OPEN.get()
+    assert transaction is not None
+    return {final: temporary for temporary, final in transaction.finals.items()}

@@ -13,14 +13,14 @@ WHOLE_FILE_BYTES = _BLOCK * _BLOCKS
 
 def is_sampled(path: Path) -> bool:
     """Whether `fingerprint` reads only parts of the file. Others cost less to hash than to parse."""
-    return path.suffix == ".bed" and path.stat().st_size > WHOLE_FILE_BYTES
+    return path.suffix in (".bed", ".pgen") and path.stat().st_size > WHOLE_FILE_BYTES
 
 
 def fingerprint(path: Path | str) -> str:
-    """A digest of the file: all of it, except for a .bed over 64 MB: its size and 1,024 even samples.
+    """A digest of the file: all of it, except for a .bed or .pgen over 64 MB: its size and 1,024 even samples.
 
-    Every shard fingerprints the .bed, and must not read a biobank's to do so. A pipe can be read only
-    once, so it is left alone and called "stream".
+    Every shard fingerprints the genotypes, and must not read a biobank's to do so. A pipe can be read
+    only once, so it is left alone and called "stream".
     """
     path = Path(path)
     try:

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from gwaspath.errors import InputError
-from gwaspath.io.atomic import is_stream
+from gwaspath.io.atomic import is_stream, make_folder, remove_if_empty
 from gwaspath.io.genotypes.fileset import find_filesets
 
 
@@ -23,16 +23,17 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         if is_stream(path):
             continue
         final = path.resolve()
+        folder = next(parent for parent in (*final.parents, final) if parent.exists())
         problem = None
         if final in seen:
             problem = "it is named for two outputs"
         elif final.is_dir():
             problem = "it is a folder"
-        elif not final.parent.is_dir():
-            problem = f"the folder {path.parent} does not exist"
+        elif not folder.is_dir():
+            problem = f"{folder} is not a folder"
         elif final.exists() and any(final.samefile(source) for source in sources):
             problem = "it is also an input"
-        elif not all(os.access(each, os.W_OK) for each in (final.parent, final) if each.exists()):
+        elif not all(os.access(each, os.W_OK) for each in (folder, final) if each.exists()):
             problem = "permission denied"
         elif path.suffix.lower() in (".csv", ".xls", ".xlsx"):
             problem = "tables are written as .tsv, .tsv.gz or .parquet; spreadsheets open a .tsv"
@@ -44,15 +45,9 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 @contextmanager
 def output_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> Iterator[None]:
     """Make `folder` and check the outputs of these names in it. A new folder that stays empty is removed."""
-    new = [path for path in (folder, *folder.parents) if not path.exists()]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
+    new = make_folder(folder)
     try:
         check_outputs([folder / name for name in names], inputs)
         yield
     finally:
-        with suppress(OSError):
-            for path in new:
-                path.rmdir()
+        remove_if_empty(new)

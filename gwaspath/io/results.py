@@ -9,7 +9,10 @@ import gzip
 import json
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from io import BytesIO
+from itertools import takewhile
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,11 +20,13 @@ import pyarrow.parquet as pq
 
 from gwaspath.errors import InputError
 from gwaspath.io import tsv
-from gwaspath.io.atomic import atomic_outputs, writing
+from gwaspath.io.atomic import atomic_outputs, is_stream, writing
+from gwaspath.io.lineage import is_genotype_file, is_input, is_upstream
 from gwaspath.result import FORMAT_VERSION, Meta, Result
 
 _OPENING = b"##gwaspath"
 _CLOSING = b"##end"
+_GZIP = b"\x1f\x8b"
 _PARQUET_KEY = b"gwaspath"
 # In a table with no recorded types these are still text: gene 007 is not gene 7.
 _TEXT_COLUMNS = (
@@ -55,6 +60,22 @@ def _text(result: Result, bare: bool) -> Iterator[bytes]:
         yield _CLOSING + b"\n"
 
 
+def refuse_replacing(path: Path, meta: Meta, read: bool = False) -> None:
+    """Refuse to write over genotypes, or over anything that led to the result that `meta` describes.
+
+    That includes the result itself, if it was `read` by the stage that is about to write.
+    """
+    if not path.is_file() or is_stream(path):
+        return
+    if is_genotype_file(path):
+        raise InputError(f"cannot write {path}: it is a genotype file")
+    old = read_meta(path)
+    for each in (meta, *meta.get("analyses", ())):
+        other_kind = read or old.get("kind") != meta.get("kind")
+        if is_input(path, each, by_name=not old) or (other_kind and is_upstream(old, each)):
+            raise InputError(f"cannot write {path}: it is an input of this stage or an earlier one")
+
+
 def write_result(result: Result, path: Path | str | None, bare: bool = False) -> None:
     """Write Parquet, gzipped TSV or TSV, by the extension; None or "-" is TSV on stdout.
 
@@ -65,6 +86,7 @@ def write_result(result: Result, path: Path | str | None, bare: bool = False) ->
             sys.stdout.buffer.writelines(_text(result, bare))
             sys.stdout.buffer.flush()
         return
+    refuse_replacing(Path(path), result.meta)
     suffix = Path(path).suffix.lower()
     with atomic_outputs() as stage, stage(path).open("wb") as file:
         if suffix in (".parquet", ".pq"):
@@ -100,14 +122,26 @@ def _from_parquet(data: bytes) -> Result:
     return Result(table, _checked(json.loads(recorded))) if recorded else _without_metadata(table)
 
 
+def _heading(lines: Iterable[bytes]) -> tuple[Meta, int]:
+    """The metadata at the top of a TSV, and its length in bytes."""
+    heading = list(takewhile(lambda line: line.startswith(b"##") and line.endswith(b"\n"), lines))
+    entries = (line[2:].partition(b"=") for line in heading)
+    return {key.decode(): json.loads(value) for key, equals, value in entries if equals}, sum(map(len, heading))
+
+
+def read_meta(path: Path) -> Meta:
+    """The metadata alone. A file that has none, or is no result at all, gives an empty dictionary."""
+    with suppress(OSError, EOFError, ValueError, zlib.error, pa.ArrowException), path.open("rb") as file:
+        if file.peek().startswith(b"PAR1"):
+            return dict(json.loads((pq.read_schema(file).metadata or {}).get(_PARQUET_KEY, "{}")))
+        text = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP) else file
+        if text.readline(len(_OPENING) + 2).startswith(_OPENING):
+            return _heading(text)[0]
+    return {}
+
+
 def _from_text(data: bytes) -> Result:
-    meta: Meta = {}
-    start = 0
-    while data.startswith(b"##", start) and (stop := data.find(b"\n", start)) >= 0:
-        key, equals, value = data[start + 2 : stop].partition(b"=")
-        if equals:
-            meta[key.decode()] = json.loads(value)
-        start = stop + 1
+    meta, start = _heading(BytesIO(data))
     _checked(meta)
     end = data.rfind(b"\n" + _CLOSING) + 1
     closed = end > 0 and data[end:].strip() == _CLOSING
@@ -134,7 +168,7 @@ def read_result(path: Path | str) -> Result:
     name = "standard input" if str(path) == "-" else str(path)
     try:
         data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
-        if data.startswith(b"\x1f\x8b"):
+        if data.startswith(_GZIP):
             data = gzip.decompress(data)
         data = data.removeprefix(codecs.BOM_UTF8)
         if not data or data.isspace():

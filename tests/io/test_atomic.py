@@ -18,9 +18,9 @@ def test_files_appear_together_at_the_end(tmp_path):
 
 def test_a_failure_leaves_the_earlier_file_and_nothing_else(tmp_path):
     (tmp_path / "a").write_text("old")
-    with pytest.raises(InputError, match=r"cannot write .*absent/b: No such file"), atomic_outputs() as stage:
+    with pytest.raises(InputError, match=r"cannot make the folder .*a/below"), atomic_outputs() as stage:
         stage(tmp_path / "a").write_text("new")
-        stage(tmp_path / "absent" / "b")
+        stage(tmp_path / "a" / "below" / "b")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "old"}
 
 
