@@ -1,0 +1,175 @@
+"""Summary statistics as one z-score for each variant of a panel. See `docs/sumstats-files.md`."""
+
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gwaspath.errors import InputError
+from gwaspath.inputs.account import Dropped
+from gwaspath.inputs.cohort import Cohort
+from gwaspath.inputs.harmonise_match import ABSENT, OTHER_ALLELES, SEVERAL, PanelMatcher
+from gwaspath.inputs.harmonise_overlap import trusted_matches
+from gwaspath.inputs.harmonise_strand import aligned_signs
+from gwaspath.inputs.harmonise_z import check_signs, check_unfiltered, thinned, z_sizes
+from gwaspath.io.genotypes.bim import Variants
+from gwaspath.io.sumstats.layout import OPTION
+from gwaspath.io.sumstats.reader import SumstatsFile
+from gwaspath.result import Meta
+from gwaspath.runtime import MB, Runtime
+
+logger = logging.getLogger(__name__)
+
+# A SNP that was studied in fewer people than this share of the usual number has weaker LD than the panel shows.
+LEAST_N = 0.5
+_BYTES_PER_VARIANT, _BATCH_BYTES = 120, 40 * MB
+_ENDINGS = re.compile(
+    r"(\.(gz|bgz|bz2|xz|zst|zstd|txt|tsv|csv|tab|tbl|out|h|vcf|ma|sumstats?|stats|regenie|fastgwa|mlma|q?assoc|glm|"
+    r"linear|logistic|hybrid|firth|metal|meta|pval))+$",
+    re.IGNORECASE,
+)
+_UNMATCHED = {
+    ABSENT: "in the summary statistics but not in the panel",
+    OTHER_ALLELES: "alleles in the summary statistics are not the panel's",
+    SEVERAL: "in the summary statistics, could be any of several variants of the panel",
+}
+
+Matches = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Harmonised:
+    """One trait's statistics, for the M variants of a panel."""
+
+    z: np.ndarray  # (M,) positive where A1 raises the trait; |z| where not oriented; NaN where there is none
+    oriented: np.ndarray  # (M,) whether z has its sign
+    n: int | None  # the usual sample size
+    name: str
+    meta: Meta
+
+
+def trait_name(path: Path) -> str:
+    """The file's name without the endings that say its format."""
+    return _ENDINGS.sub("", path.name).strip(".") or "trait"
+
+
+def harmonise(
+    path: Path,
+    cohort: Cohort,
+    variants: Variants,
+    a1_frequency: Callable[[np.ndarray], np.ndarray],
+    dropped: Dropped,
+    runtime: Runtime,
+) -> Harmonised:
+    """Read the file at `path`, match it to the panel's `variants` and align its alleles.
+
+    `a1_frequency(rows)` gives the panel's frequencies of A1 at `rows`, which are in ascending order.
+    """
+    runtime.workers(f"matching {path} to {len(variants):,} variants", _BYTES_PER_VARIANT * len(variants), _BATCH_BYTES)
+    file = SumstatsFile(path, cohort.sumstats_columns)
+    columns = file.columns
+    logger.info("columns of %s: %s", path, ", ".join(f"{role}={name}" for role, name in columns.items()))
+    if cohort.info and "info" not in columns:
+        raise InputError(f"--info needs a column of imputation quality in {path}: name it with {OPTION} info=NAME")
+    found, meta = _read_matches(file, bool(cohort.info), variants, dropped)
+
+    def drop(failing: np.ndarray, reason: str) -> None:
+        if failing.any():
+            dropped.snps(variants, found["row"], failing, reason)
+            _select(found, ~failing)
+        if not len(found["row"]):
+            raise InputError(f"no SNP of {path} is left: the last were dropped for {reason}")
+
+    found["size"] = z_sizes(path, found, columns)
+    for spent in ("log10p", "z"):
+        found.pop(spent, None)
+    drop(np.isnan(found["size"]), "a missing or impossible value in the summary statistics")
+    check_unfiltered(path, found["size"], columns)
+    if cohort.info:
+        drop(found["info"] < cohort.info, f"imputation quality below {cohort.info:g}")
+    if file.signed:
+        check_signs(path, found["effect"], columns)
+        sign = aligned_signs(found["row"], found["fit"], found["sign"], found.pop("freq", None), a1_frequency)
+        effect = found.pop("effect")
+        found["oriented"] = (sign != 0) & ~np.isnan(effect) & ((effect != 0) | (found["size"] == 0))
+        found["size"][found["oriented"] & (sign * effect < 0)] *= -1
+    else:
+        found["oriented"] = np.zeros(len(found["row"]), bool)
+    n = _usual_n(found["n"]) if "n" in found else None
+    if n:
+        drop(_few_people(found["n"], n, variants.chrom[found["row"]]), f"a sample size below half of the usual {n:,}")
+    drop(_conflicting(path, found), "repeats with different results in the summary statistics")
+    drop(np.diff(found["row"], prepend=-1) == 0, "exact repeats in the summary statistics, of which one is kept")
+
+    z, oriented = np.full(len(variants), np.nan), np.zeros(len(variants), bool)
+    z[found["row"]], oriented[found["row"]] = found["size"], found["oriented"]
+    matched, signed = len(found["row"]), bool(oriented.any())
+    unoriented = matched - int(oriented.sum()) if signed else 0
+    meta |= {"matched": matched, "columns": columns, "signed": signed, "unoriented": unoriented}
+    logger.info("matched %s of %s SNPs to the panel, by %s", f"{matched:,}", f"{meta['rows']:,}", meta["by"])
+    if not signed:
+        lacks = "an effect" if "a1" in columns else "the effect allele"
+        logger.info("%s gives no signs: no column is known to hold %s (see %s)", path, lacks, OPTION)
+    return Harmonised(z, oriented, cohort.n or n or file.layout.n, trait_name(path), meta)
+
+
+def _read_matches(file: SumstatsFile, info: bool, variants: Variants, dropped: Dropped) -> tuple[Matches, Meta]:
+    """The rows that match, in the panel's order, as `PanelMatcher.match` gives them. Only those are ever held."""
+    matcher = PanelMatcher(variants)
+    parts: dict[str, list[np.ndarray]] = {}
+    for batch in file.batches(info):
+        for name, values in matcher.match(batch).items():
+            parts.setdefault(name, []).append(values)
+    if not parts:
+        raise InputError(f"{file.path} has no rows below its header")
+    found = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+    kept = trusted_matches(file.path, matcher, found["row"], found["by_position"])
+    tally = matcher.tally
+    tally.failed[ABSENT] += int((~kept).sum())
+    dropped.count("rows", f"in the summary statistics, for a test other than {file.layout.test}", file.other_tests)
+    for failure, reason in _UNMATCHED.items():
+        dropped.count("snps", reason, tally.failed[failure], tally.examples[failure])
+    if not kept.all():
+        _select(found, kept)
+    if (np.diff(found["row"]) < 0).any():
+        _select(found, np.argsort(found["row"], kind="stable"))
+    return found, {"rows": tally.rows, "by": "position" if found.pop("by_position").mean() > 0.5 else "ID"}
+
+
+def _select(found: Matches, which: np.ndarray) -> None:
+    """Index every array, one at a time to spare memory."""
+    for name in found:
+        found[name] = found[name][which]
+
+
+def _usual_n(n: np.ndarray) -> int | None:
+    known = thinned(n[np.isfinite(n) & (n >= 1)], 10**6)
+    return round(float(np.median(known))) if len(known) else None
+
+
+def _few_people(n: np.ndarray, usual: int, chrom: np.ndarray) -> np.ndarray:
+    """Where N is far below the usual one, and below its chromosome's too: X is often studied in fewer people."""
+    few = n < LEAST_N * usual
+    for index in np.unique(chrom[few]):
+        here = chrom == index
+        few[here] &= n[here] < LEAST_N * (_usual_n(n[here]) or 0)
+    return few
+
+
+def _conflicting(path: Path, found: Matches) -> np.ndarray:
+    """The rows of variants that are listed more than once, with different results."""
+    row, z = found["row"], found["size"]
+    again = np.flatnonzero(row[1:] == row[:-1])
+    differ = ~np.isclose(z[again], z[again + 1], 1e-6, 1e-9) | (
+        found["oriented"][again] != found["oriented"][again + 1]
+    )
+    conflicting = np.isin(row, row[again[differ]])
+    if conflicting.sum() > max(len(row) / 2, 20):
+        raise InputError(
+            f"{path} repeats its SNPs with different results, in {conflicting.sum():,} of {len(row):,} rows. "
+            "If it holds several traits or tests, keep the rows of one"
+        )
+    return conflicting

@@ -1,0 +1,1 @@
+"""Files of GWAS summary statistics: their tables, the meaning of their columns, and their rows."""

@@ -1,0 +1,215 @@
+"""Which column of a file of summary statistics holds what."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gwaspath.errors import InputError
+from gwaspath.io.sumstats.names import BESIDE_OTHER, LONE_ALLELES, NAMES, NEALE, PAIRS, SAIGE, affix, plain
+from gwaspath.io.sumstats.table import numbers
+from gwaspath.io.text import examples, shown
+
+OPTION = "--sumstats-columns"
+ROLES = [role for role in NAMES if role not in ("t", "neff")] + ["study"]
+_SYNONYMS = {"snp": "id", "rsid": "id", "chrom": "chr", "bp": "pos", "ea": "a1", "eaf": "freq", "frq": "freq"}
+_NONE = "none"
+_TESTS = ("ADD", "TREND", "ALLELIC", "DOM", "REC")
+_DANER = re.compile(r"FRQ_([AU])_([0-9]+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class SumstatsLayout:
+    """Columns by index. Beside the user's roles, "one" and "two" are a pair of alleles of which a1 is either."""
+
+    roles: dict[str, int]
+    ids: list[int]  # every column of IDs, the best first
+    effect_in_id: bool  # the effect is for the last allele of an ID such as 1:100:A:G
+    test: str | None  # the value of the "test" column in the rows to keep
+    n: int | None  # a sample size that the header states
+
+
+def named_columns(given: Sequence[str]) -> dict[str, str]:
+    """Each role's column, from texts such as "a1=EA"."""
+    named: dict[str, str] = {}
+    for text in (part for each in given for part in each.split(",")):
+        role, _, column = (part.strip() for part in text.partition("="))
+        role = _SYNONYMS.get(role.lower(), role.lower())
+        if role not in ROLES or not column:
+            raise InputError(f"{OPTION} takes ROLE=COLUMN, not {shown(text)}. The roles are {', '.join(ROLES)}")
+        if named.setdefault(role, column) != column:
+            raise InputError(f"{OPTION} names two columns for {role}")
+    return named
+
+
+def column_index(path: Path, names: Sequence[str], wanted: str) -> int:
+    """The column that a user calls `wanted`: by its name, or by its number from 1."""
+    for spelling in (str, lambda name: name.lower().lstrip("#")):
+        found = [i for i, name in enumerate(names) if spelling(name) == spelling(wanted)]
+        if len(found) > 1:
+            raise InputError(f"{path} has {len(found)} columns named {shown(wanted)}: give {OPTION} its number")
+        if found:
+            return found[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return int(wanted) - 1
+    raise InputError(f"{OPTION}: {path} has no column {shown(wanted)}. It has {examples(names, 40)}")
+
+
+class _Chooser:
+    """Finds each role's column from the names, the first rows and what the user said."""
+
+    def __init__(self, path: Path, names: Sequence[str], first: Mapping[int, pa.Array], named: Mapping[str, str]):
+        self.path, self.names, self.first = path, list(names), first
+        self.refused = {role for role, column in named.items() if column.lower() == _NONE}
+        self.given = {role: column_index(path, names, c) for role, c in named.items() if role not in self.refused}
+        if "p" in self.given and self._is_named(self.given["p"], "log10p"):
+            self.given["log10p"] = self.given.pop("p")
+        if "beta" in self.given and plain(names[self.given["beta"]]) in NAMES["or"]:
+            self.given["or"] = self.given.pop("beta")
+        self.plain = [plain(name) for name in names]
+        self._prefer_harmonised()
+        # An analysis that the user chose by one column, such as p=pval_EUR, also supplies the others.
+        self.affixes = {affix(names[i], role) for role, i in self.given.items()} - {None}
+
+    def _is_named(self, index: int, role: str) -> bool:
+        return plain(self.names[index]) in NAMES[role] or affix(self.names[index], role) is not None
+
+    def _prefer_harmonised(self) -> None:
+        """The GWAS Catalog's hm_ alleles go only with its hm_ effects, so take either all of them or none."""
+        twins = {i: name[2:] for i, name in enumerate(self.plain) if self.names[i].lower().startswith("hm_")}
+        sided = ("a1", "a2", "beta", "or", "z", "t", "freq")
+        chosen = [i in twins for role, i in self.given.items() if role in sided]
+        if all(chosen) and any(name in ("beta", "oddsratio") and self.filled(i) for i, name in twins.items()):
+            hidden = {name for role in (*sided, "chr", "pos") for name in NAMES[role]}
+            self.plain = [twins.get(i, "" if name in hidden else name) for i, name in enumerate(self.plain)]
+
+    def filled(self, index: int) -> bool:
+        return self.first[index].null_count < len(self.first[index])
+
+    def exact(self, names: Sequence[str]) -> list[int]:
+        """Columns with any of `names` that the user gave no role, in order of preference."""
+        free = [i for i in range(len(self.plain)) if i not in self.given.values()]
+        return [i for name in names for i in free if self.plain[i] == name]
+
+    def affixed(self, role: str) -> list[int]:
+        free = [i for i, name in enumerate(self.plain) if name and i not in self.given.values()]
+        return [i for i in free if affix(self.names[i], role) is not None]
+
+    def find(self, role: str, needed: bool = True) -> int | None:
+        """The role's column. Where several could be meant, a role that is not `needed` gets none."""
+        if role in self.given or role in self.refused:
+            return self.given.get(role)
+        affixed = [i for i in self.affixed(role) if self.filled(i)]
+        found = [i for i in affixed if affix(self.names[i], role) in self.affixes]
+        if not found:
+            exact = [i for i in self.exact(NAMES[role]) if self.filled(i)]
+            found = [i for i in exact if self.plain[i] == self.plain[exact[0]]] or affixed
+        if all(self.first[i].equals(self.first[found[0]]) for i in found[1:]) or role in ("chr", "pos"):
+            return found[0] if found else None
+        if needed:
+            listed = examples((self.names[i] for i in found), 12)
+            raise InputError(
+                f"{self.path} has several columns that could be {role}: {listed}. "
+                f"Choose one, as with {OPTION} {role}={self.names[found[0]] if found[0] in affixed else found[0] + 1}"
+            )
+        return None
+
+    def first_of(self, *roles: str) -> dict[str, int]:
+        """The first of some alternative roles that has a column. One that the user named comes first."""
+        for role in sorted(roles, key=lambda role: (role not in self.given, not self.exact(NAMES[role]))):
+            if (index := self.find(role)) is not None:
+                return {role: index}
+        return {}
+
+    def optional(self, *roles: str) -> dict[str, int]:
+        return {role: index for role in roles if (index := self.find(role, needed=False)) is not None}
+
+    def alleles(self) -> dict[str, int]:
+        found = self.first_of("a1", "increasing") | self.first_of("a2")
+        index = {name: i for i, name in enumerate(self.plain) if self.filled(i)}
+        pairs = [(index[one], index[two]) for one, two in PAIRS if one in index and two in index]
+        if pairs and SAIGE & set(self.plain) and self.plain[pairs[0][1]] == "allele2":
+            pairs[0] = pairs[0][::-1]
+        if not {"a1", "increasing"} & (found.keys() | self.refused):
+            lone = self.exact(LONE_ALLELES + BESIDE_OTHER * ("a2" in found))
+            paired = [i for pair in pairs[:1] for i in pair if i not in found.values()]
+            # PLINK 2 has A1 beside REF and ALT.
+            candidates = [i for i in (paired if set(lone) & set(paired) else lone + paired) if self.filled(i)]
+            found |= {"a1": candidates[0]} if candidates else {}
+        if pairs and "a2" not in found and "a2" not in self.refused:
+            effect = found.get("a1", found.get("increasing"))
+            one, two = next((pair for pair in pairs if effect in pair), pairs[0])
+            found |= {"a2": one + two - effect} if effect in (one, two) else {"one": one, "two": two}
+        return found
+
+    def effect(self) -> dict[str, int]:
+        """A z-score, or else an effect with its standard error, or else whatever has a sign."""
+        if "z" in self.given:
+            return {"z": self.given["z"]}
+        z = {} if {"beta", "or", "se"} & self.given.keys() else self.optional("z")
+        if z and (numbers(self.first[z["z"]]) < 0).any():
+            return z
+        if self.refused & {"beta", "or"}:
+            return {}
+        effect = self.first_of("beta", "or")
+        if effect and (error := self.first_of("se")):
+            return effect | error
+        t = self.optional("t") if not (SAIGE & set(self.plain) or self.refused & {"z"}) else {}
+        return {"z": t["t"]} if t and (numbers(self.first[t["t"]]) < 0).any() else effect or z or self.first_of("z")
+
+    def size(self) -> dict[str, int]:
+        counts = self.optional("cases", "controls")
+        if len(counts) == 2 and "n" not in self.given and ("cases" in self.given or not self.exact(NAMES["n"])):
+            return counts
+        effective = None if "n" in self.refused else self.find("neff", needed=False)
+        return self.optional("n") or ({} if effective is None else {"n": effective})
+
+    def test(self, index: int) -> str:
+        values = pc.unique(self.first[index].drop_null()).to_pylist()
+        found = [value for name in _TESTS for value in values if value.upper() == name] or values[: len(values) == 1]
+        if not found:
+            raise InputError(
+                f"column {shown(self.names[index])} of {self.path} has the tests {examples(values)}, and none is ADD: "
+                f"keep one test's rows, or give {OPTION} test=none"
+            )
+        return found[0]
+
+
+def find_layout(
+    path: Path, names: Sequence[str], first: Mapping[int, pa.Array], named: Mapping[str, str]
+) -> SumstatsLayout:
+    """The layout of a table, from its column `names`, its `first` rows as strings, and the user's `named` columns."""
+    chooser = _Chooser(path, names, first, named)
+    ids = [] if "id" in named else chooser.exact(NAMES["id"]) + chooser.affixed("id")
+    ids = [chooser.given["id"]] if "id" in chooser.given else sorted(ids, key=lambda i: not chooser.filled(i))
+    place = chooser.optional("chr", "pos")
+    roles = ({"id": ids[0]} if ids else {}) | (place if len(place) == 2 else {})
+    if not roles:
+        raise InputError(
+            f"{path} has no column known to hold variant IDs, nor chromosomes and positions, among "
+            f"{examples(names, 40)}. Name them, as with {OPTION} id=NAME or chr=NAME,pos=NAME"
+        )
+    p = {} if "p" in chooser.refused and "log10p" not in chooser.given else chooser.first_of("p", "log10p")
+    chooser.affixes |= {affix(names[i], role) for role, i in p.items()} - {None}
+    roles |= chooser.alleles() | chooser.effect() | p
+    if not roles.keys() & {"p", "log10p", "z", "se"}:
+        roles |= chooser.first_of("chisq")
+        if "chisq" not in roles:
+            raise InputError(
+                f"{path} has no column known to hold p-values, z-scores, or effects with standard errors, among "
+                f"{examples(names, 40)}. Name them, as with {OPTION} p=NAME"
+            )
+    roles |= chooser.size() | chooser.optional("freq", "info", "test")
+    daner = {match[1].upper(): (i, int(match[2])) for i, name in enumerate(names) if (match := _DANER.fullmatch(name))}
+    if "U" in daner and "freq" not in named:
+        roles["freq"] = daner["U"][0]
+    return SumstatsLayout(
+        roles,
+        ids,
+        effect_in_id=set(chooser.plain) >= NEALE and "a1" not in roles and "a1" not in named,
+        test=chooser.test(roles["test"]) if "test" in roles else None,
+        n=sum(size for _, size in daner.values()) or None,
+    )

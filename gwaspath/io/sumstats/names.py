@@ -1,0 +1,91 @@
+"""What programs and consortia call their columns."""
+
+import re
+
+# For each role, names in lower case and without punctuation. Those earlier in a list are preferred.
+_NAMES = {
+    "id": "rsid rsids rs rsnumber snp snpid id markername markerid marker variantid variant varid snpname name "
+    "dbsnp dbsnprsid rsiddbsnp predictor chrpos chrposid chrbp chrposition cptid uniqid locus snptestid",
+    "chr": "chr chrom chromosome chrname chrid chromsome contig seqnames",
+    # GENPOS is the base position in REGENIE's files. BOLT-LMM's have BP as well.
+    "pos": "bp pos position basepairlocation ps basepair basepairposition bppos physpos chromosomeposition genpos",
+    "a1": "effectallele ea effallele alleleeffect testedallele testallele codedallele assessedallele aeff",
+    "increasing": "incallele increasingallele traitincreasingallele",
+    "a2": "otherallele noneffectallele nea oa noneffallele noncodedallele nontestedallele alleleother decallele",
+    "p": "p pvalue pval pvalues pvals pboltlmm pboltlmminf pwald plrt pscore pvalnominal plinreg",
+    "log10p": "log10p neglog10pvalue neglog10pval neglog10p mlog10p mlogp minuslog10p neglogpvalue nlog10p lp logp "
+    "log10pvalue log10pval logpvalue",
+    "z": "z zscore zstat zvalue zstatistic ez",
+    # SAIGE's Tstat is a score, not a z. Its files have beta and se, which are preferred to these.
+    "t": "tstat stat t tvalue torzstat",
+    "beta": "beta b effect effects effectsize es logor logodds lnor logoddsratio loghr estimate stdbeta maineffects",
+    "or": "or oddsratio hr hazardratio",
+    "se": "se stderr standarderror sebeta stderror logorse selogor stderrlogor logoddsse mainse",
+    "chisq": "chisq chi2 chisquare",
+    "n": "n ntotal totaln samplesize totalsamplesize nsamples nsample obsct nobs ncompletesamples nanalyzed "
+    "nanalysed nmiss ss weight",
+    "cases": "ncases ncase nca ncas cases casen numcases totalcases",
+    "controls": "ncontrols ncontrol nco ncon nctrl nctrls controls controln numcontrols totalcontrols",
+    "neff": "neff effectiven neffective",
+    "freq": "effectallelefrequency eaf effectallelefreq a1freq af1 freq1 freqa1 af freq frq afallele2 afalt altaf "
+    "altfreq freqtestedallele codedallelefrequency pooledaltaf",
+    "info": "info impinfo infoscore imputationinfo impinfoscore impquality rsq machr2 si",
+    "test": "test",
+}
+NAMES = {role: names.split() for role, names in _NAMES.items()}
+
+# Pairs of columns of alleles, where no name says "effect": the one that the effect is for, then the other.
+PAIRS = [
+    ("allele1", "allele0"),
+    ("a1", "a0"),
+    ("allele1", "allele2"),
+    ("a1", "a2"),
+    ("alleleb", "allelea"),
+    ("alt", "ref"),
+    ("alt1", "ref"),
+    ("altallele", "refallele"),
+    ("alternateallele", "referenceallele"),
+    ("alternativeallele", "referenceallele"),
+]
+# Beside a column for the other allele, as in GWAMA's files, or alone.
+LONE_ALLELES = ["a1", "allele1", "riskallele"]
+BESIDE_OTHER = ["referenceallele", "refallele"]
+SAIGE = {"acallele2", "afallele2", "pvaluena", "isspaconverge", "isspa"}
+NEALE = {"ytx", "lowconfidencevariant"}
+
+# A name may carry the trait, the ancestry or the build, as in T1D_pval, beta_EUR or BP19.
+AFFIXED = ("id", "chr", "pos", "p", "log10p", "z", "beta", "or", "se", "n", "freq")
+_BUILD = re.compile(r"(hg|grch|build|b)?(18|19|36|37|38)")
+_OTHER_MEANING = re.compile(
+    r"(het.*|hwe|hw|q|qep|cochran.?|fdr|adj|adjusted|bonf|ci|lower|upper|[lu]?95[lu]?|miss.*|mis|studies|study|"
+    r"cohorts?|datasets|cases?|controls?|ctrls?|allele|gene|dir|direction|min|max|hm|hom|na|log|log10|ln|neg|neglog10)"
+)
+_KNOWN = {name for names in (*NAMES.values(), *PAIRS, LONE_ALLELES) for name in names}
+
+
+def plain(header: str) -> str:
+    """`header` in lower case and without punctuation."""
+    # GEMMA's n_miss counts the missing calls, and PLINK's NMISS the others.
+    return "nmissing" if header == "n_miss" else re.sub(r"[^a-z0-9]", "", header.lower())
+
+
+def is_known(header: str) -> bool:
+    """Whether `header` names a column of summary statistics."""
+    return plain(header) in _KNOWN or any(affix(header, role) for role in ("p", "log10p"))
+
+
+def affix(header: str, role: str) -> str | None:
+    """What stands before or after one of the role's names in `header`, if it is such a name."""
+    if role not in AFFIXED or plain(header) in _KNOWN:
+        return None
+    if role in ("id", "chr", "pos"):
+        build = _BUILD.search(plain(header))
+        return build[0] if build and plain(header).replace(build[0], "") in NAMES[role] else None
+    words = re.findall(r"[a-z0-9]+", header.lower())
+    if role == "beta" and {"se", "stderr", "p", "pval", "freq", "frequency", "af"} & set(words):
+        return None
+    for size in range(len(words) - 1, 0, -1):
+        for name, rest in ((words[:size], words[size:]), (words[-size:], words[:-size])):
+            if "".join(name) in NAMES[role] and not any(map(_OTHER_MEANING.fullmatch, rest)):
+                return "_".join(rest)
+    return None

@@ -1,0 +1,151 @@
+"""The rows of a file of summary statistics, in batches and in one form for every layout."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gwaspath.errors import InputError
+from gwaspath.io.columns import take
+from gwaspath.io.sumstats.layout import OPTION, find_layout, named_columns
+from gwaspath.io.sumstats.names import is_known
+from gwaspath.io.sumstats.table import TextTable, number_texts, numbers
+from gwaspath.io.sumstats.vcf import VcfTable, is_vcf
+
+_TEXT_ROLES = ("id", "chr", "a1", "increasing", "a2", "one", "two", "test")
+_WHOLE_ROLES = ("pos", "n", "cases", "controls")
+_PLACED_ID = (
+    r"(?i)^(?:chr)?(?P<chr>[0-9]{1,2}|X|Y|XY|MT?)[:_-](?P<pos>[0-9]{1,12})(?:\[\w+\]|[:_-]|$)"
+    r"(?:(?P<one>[ACGT]+|[DIR])[:_/,-](?P<two>[ACGT]+|[DIR])(?:_b3[78])?$)?"
+)
+# Below this a float64 loses digits, and then becomes 0.
+_TINY = 1e-300
+
+
+@dataclass(frozen=True)
+class SumstatsBatch:
+    """Some rows. What the file lacks is None, or absent from `values`.
+
+    `values` has float64 arrays, with NaN for what is missing: "log10p" (minus the logarithm: infinite for a p of 0,
+    and below 0 for a p outside 0 to 1), "effect" (its sign is a1's), "z" (from the effect, not from p), "n", "freq"
+    and "info".
+    """
+
+    size: int
+    ids: list[pa.Array]
+    chrom: pa.Array | None
+    pos: np.ndarray | None  # float64
+    a1: pa.Array | None
+    a2: pa.Array | None
+    values: dict[str, np.ndarray]
+
+    def labels(self, rows: np.ndarray) -> list[str]:
+        """What to call `rows` in a message."""
+        names = take(self.ids[0], rows).to_pylist() if self.ids else [None] * len(rows)
+        if self.chrom is None or self.pos is None:
+            return [name or "." for name in names]
+        places = zip(names, take(self.chrom, rows).to_pylist(), self.pos[rows], strict=True)
+        return [name or f"{chrom}:{pos:.0f}" for name, chrom, pos in places]
+
+
+class SumstatsFile:
+    """A file that is read once, by `batches`."""
+
+    def __init__(self, path: Path, given: Sequence[str] = ()) -> None:
+        """`given` names columns, as in "a1=EA"."""
+        self.path = path
+        self.other_tests = 0
+        named = named_columns(given)
+        wanted = {column.lower() for column in named.values() if not column.isdecimal()}
+        self._text = TextTable(path, lambda name: is_known(name) or name.lower() in wanted)
+        if not self._text.has_header and not named:
+            raise InputError(
+                f"{path} has no header. Give its columns by number, as with {OPTION} id=2,a1=4,a2=5,beta=6,se=7,p=8"
+            )
+        study = named.pop("study", None)
+        self._table = VcfTable(self._text, study) if is_vcf(self._text) else self._text
+        names = self._table.names
+        first = self._table.columns(self._text.first, dict.fromkeys(range(len(names)), pa.string()))
+        self.layout = find_layout(path, names, first, named)
+        self.columns = {role: names[index] for role, index in self.layout.roles.items()}
+        if "one" in self.columns:
+            self.columns["a2"] = f"{self.columns.pop('one')} or {self.columns.pop('two')}"
+        if self.layout.effect_in_id:
+            self.columns["a1"] = self.columns["id"]
+        placed = (i for i in self.layout.ids if pc.any(pc.match_substring_regex(first[i][:2000], _PLACED_ID)).as_py())
+        self._placed_id = next(placed, None)
+
+    @property
+    def signed(self) -> bool:
+        """Whether the columns say which allele raises the trait."""
+        return "increasing" in self.columns or (
+            "a1" in self.columns and bool(self.columns.keys() & {"z", "beta", "or"})
+        )
+
+    def batches(self, info: bool = False) -> Iterator[SumstatsBatch]:
+        """The rows of the additive test. Imputation quality is read only if `info`."""
+        roles = {role: index for role, index in self.layout.roles.items() if info or role != "info"}
+        types = {index: pa.float64() for role, index in roles.items() if role not in _TEXT_ROLES}
+        types |= dict.fromkeys([*self.layout.ids, *(roles[role] for role in _TEXT_ROLES if role in roles)], pa.string())
+        for block in self._text.blocks:
+            read = self._table.columns(block, types)
+            if "p" in roles and read[roles["p"]].type != pa.string() and (numbers(read[roles["p"]]) < _TINY).any():
+                read = self._table.columns(block, types | {roles["p"]: pa.string()})
+            if self.layout.test is not None:
+                kept = pc.fill_null(pc.equal(read[roles["test"]], self.layout.test), False)
+                self.other_tests += kept.false_count
+                read = {index: column.filter(kept) for index, column in read.items()}
+            if len(next(iter(read.values()))):
+                yield self._batch({role: read[index] for role, index in roles.items()}, read)
+
+    def _batch(self, columns: dict[str, pa.Array], read: dict[int, pa.Array]) -> SumstatsBatch:
+        if "increasing" in columns:
+            columns["a1"] = columns["increasing"]
+        if self._placed_id is not None and not columns.keys() >= {"pos", "a1"}:
+            parts = pc.extract_regex(read[self._placed_id], _PLACED_ID).flatten()
+            columns = {"chr": parts[0], "pos": parts[1]} | columns
+            if not columns.keys() & {"a2", "one"}:
+                columns |= {"one": parts[3], "two": parts[2]}
+        a1, a2 = columns.get("a1", columns.get("one")), columns.get("a2", columns.get("two"))
+        if "a1" in columns and "one" in columns:
+            a2 = pc.if_else(pc.equal(pc.ascii_upper(a1), pc.ascii_upper(a2)), columns["one"], a2)
+        found = {role: numbers(c, role in _WHOLE_ROLES) for role, c in columns.items() if role not in _TEXT_ROLES}
+        with np.errstate(all="ignore"):
+            values = _statistics(found)
+            if "p" in columns:
+                values["log10p"] = _minus_log10(found["p"], columns["p"])
+        size = len(next(iter(columns.values())))
+        if "increasing" in columns:
+            values["effect"] = np.ones(size)
+        ids = [read[index] for index in self.layout.ids]
+        return SumstatsBatch(size, ids, columns.get("chr"), found.get("pos"), a1, a2, values)
+
+
+def _statistics(found: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    values = {role: found[role] for role in ("log10p", "n", "freq", "info") if role in found}
+    if "cases" in found:
+        values["n"] = found["cases"] + found["controls"]
+    effect = np.log(found["or"]) if "or" in found else found.get("beta", found.get("z"))
+    if effect is not None:
+        values["effect"] = effect
+    if "z" in found:
+        values["z"] = found["z"]
+    elif "se" in found:
+        values["z"] = np.where((found["se"] > 0) & np.isfinite(found["se"]), effect / found["se"], np.nan)
+    elif "chisq" in found:
+        values["z"] = np.sqrt(found["chisq"])
+    return values
+
+
+def _minus_log10(p: np.ndarray, written: pa.Array) -> np.ndarray:
+    """Minus log10 of `p`, with the digits and the exponent of a tiny one taken from its text. Negative p gives -inf."""
+    logs = np.where(p < 0, -np.inf, -np.log10(p))
+    tiny = np.flatnonzero((p >= 0) & (p < _TINY))
+    if len(tiny):
+        pattern = r"^(?P<digits>[^e]+)e?\+?(?P<exponent>.*)$"
+        digits, exponent = pc.extract_regex(number_texts(take(written, tiny)), pattern).flatten()
+        logs[tiny] = -np.log10(numbers(digits)) - np.nan_to_num(numbers(exponent))
+    return logs
