@@ -52,7 +52,15 @@ def _sum_rows(_: Any, memory: Any, target: Any, factor: Any, sources: Any) -> tu
     return types.void(memory, types.intp, types.float32, types.UniTuple(types.intp, len(sources))), generate
 
 
-_add: Any = intrinsic(_sum_rows)
+add_rows: Any = intrinsic(_sum_rows)
+
+
+@kernel()
+def aligned_rows(count: int) -> np.ndarray:
+    """(count, LANES) zeros for `add_rows`. A row that straddled cache lines would take twice as long to read."""
+    space = np.zeros(count * LANES + 16, np.float32)
+    start = (64 - np.int64(space.ctypes.data) % 64) % 64 // 4
+    return space[start : start + count * LANES].reshape(-1, LANES)
 
 
 @kernel()
@@ -81,7 +89,7 @@ def _look_up(memory: np.ndarray, patterns: np.ndarray, snps: np.ndarray, first: 
         table, size = _TABLES + byte * _PATTERNS, 1
         for sample in range(first + 4 * byte, first + 4 * byte + 4):
             for entry in range(table, table + 2 * size):
-                _add(memory, entry + size, 1, (entry, sample))
+                add_rows(memory, entry + size, 1, (entry, sample))
             size *= 3
     for i in range(len(snps)):
         snp, at, step = snps[i], _TABLES, _PATTERNS
@@ -89,7 +97,7 @@ def _look_up(memory: np.ndarray, patterns: np.ndarray, snps: np.ndarray, first: 
         c, d = at + 2 * step + patterns[snp, 2], at + 3 * step + patterns[snp, 3]
         e, f = at + 4 * step + patterns[snp, 4], at + 5 * step + patterns[snp, 5]
         g, h = at + 6 * step + patterns[snp, 6], at + 7 * step + patterns[snp, 7]
-        _add(memory, _SUMS + i, 1, (a, b, c, d, e, f, g, h, _SUMS + i))
+        add_rows(memory, _SUMS + i, 1, (a, b, c, d, e, f, g, h, _SUMS + i))
 
 
 @kernel()
@@ -104,34 +112,30 @@ def _multiply(
 ) -> np.ndarray:
     """(len(snps), LANES) products with at most `LANES` `vectors`, each times `weights`."""
     k = len(snps)
-    size, products = (_SUMS + 2 * k) * LANES, _SUMS + k
-    space = np.zeros(size + 16, np.float32)
-    # A row that straddles cache lines takes twice as long to read.
-    start = (64 - np.int64(space.ctypes.data) % 64) % 64 // 4
-    memory = space[start : start + size].reshape(-1, LANES)
+    memory, products = aligned_rows(_SUMS + 2 * k), _SUMS + k
     for chunk in range(bounds.shape[1] - 1):
         first = chunk * _CHUNK
         count = min(_CHUNK, len(weights) - first)
-        _add(memory, _TOTAL, 1, (_ZERO,))
+        add_rows(memory, _TOTAL, 1, (_ZERO,))
         for part in range(0, count, _WORD):
             stop = min(part + _WORD, count)
-            _add(memory, _SCRATCH, 1, (_ZERO,))
+            add_rows(memory, _SCRATCH, 1, (_ZERO,))
             for i in range(part, stop):
                 for lane in range(len(vectors)):
                     memory[np.uint64(i), lane] = vectors[lane, np.uint64(first + i)]
             for i in range(part, stop):
-                _add(memory, i, weights[first + i], (i,))
-                _add(memory, _SCRATCH, 1, (i, _SCRATCH))
-            _add(memory, _TOTAL, 1, (_SCRATCH, _TOTAL))
+                add_rows(memory, i, weights[first + i], (i,))
+                add_rows(memory, _SCRATCH, 1, (i, _SCRATCH))
+            add_rows(memory, _TOTAL, 1, (_SCRATCH, _TOTAL))
             _look_up(memory, patterns[(first + part) // _WORD], snps, part)
         for i in range(k):
             snp = snps[i]
-            _add(memory, _SCRATCH, 1, (_ZERO,))
+            add_rows(memory, _SCRATCH, 1, (_ZERO,))
             for gap in range(bounds[snp, chunk], bounds[snp, chunk + 1]):
-                _add(memory, _SCRATCH, 1, (np.intp(missing[np.uint64(gap)]), _SCRATCH))
-            _add(memory, _SCRATCH, -1, (_TOTAL, _SCRATCH))
-            _add(memory, products + i, -bases[snp], (_SCRATCH, _SUMS + i, products + i))
-            _add(memory, _SUMS + i, 1, (_ZERO,))
+                add_rows(memory, _SCRATCH, 1, (np.intp(missing[np.uint64(gap)]), _SCRATCH))
+            add_rows(memory, _SCRATCH, -1, (_TOTAL, _SCRATCH))
+            add_rows(memory, products + i, -bases[snp], (_SCRATCH, _SUMS + i, products + i))
+            add_rows(memory, _SUMS + i, 1, (_ZERO,))
     return memory[products:]
 
 
@@ -170,15 +174,18 @@ class Packed:
 
     def multiply(self, snps: np.ndarray, vectors: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
         """Fill `out` (len(snps), B) with the SNPs' products with float32 `vectors` (B, N), each times `weights`."""
-        # The kernel checks no bounds.
-        complete = self._filled == len(self._bases) and ((snps >= 0) & (snps < self._filled)).all()
-        if not complete or not vectors.shape[1] == len(weights) == self._n_samples:
-            raise ValueError("the SNPs, vectors or weights do not fit")
+        check_product(snps, vectors, weights, self._filled, len(self._bases), self._n_samples)
         patterns = self._words.view(np.uint8).reshape(*self._words.shape, 8)
         missing, snps = np.frombuffer(self._missing, np.uint16), snps.astype(np.uint64)
         for lanes in strips(len(vectors)):
             some = np.ascontiguousarray(vectors[lanes])
             out[:, lanes] = _multiply(patterns, self._bases, self._bounds, missing, snps, some, weights)[:, : len(some)]
+
+
+def check_product(snps: np.ndarray, vectors: np.ndarray, weights: np.ndarray, filled: int, k: int, n: int) -> None:
+    """Kernels check no bounds: all k SNPs of n samples must be `filled`, and the arguments must fit them."""
+    if filled != k or not ((snps >= 0) & (snps < k)).all() or not vectors.shape[1] == len(weights) == n:
+        raise ValueError("the SNPs, vectors or weights do not fit")
 
 
 def strips(count: int, size: int = LANES) -> Iterator[slice]:

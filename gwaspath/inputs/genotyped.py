@@ -10,6 +10,7 @@ from gwaspath.errors import InputError
 from gwaspath.inputs.account import Dropped, input_entries
 from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.membership import count_untested
+from gwaspath.inputs.near_copies import NEAR_COPY, near_copies
 from gwaspath.inputs.quality import Groups, passing_dosages, too_often_missing
 from gwaspath.inputs.roster import read_roster
 from gwaspath.inputs.snp_map import checked_map, count_removed, edited_input, gene_sets
@@ -65,13 +66,15 @@ class Genotyped:
     def passing(
         self, rows: np.ndarray, kept: np.ndarray, trait: np.ndarray | None = None, binary: bool = False
     ) -> Passing:
-        """Filter `rows` by `geno`, `hwe` and `maf` in the samples `kept`, who may have a `trait`."""
+        """Filter `rows` by `geno`, `hwe` and `maf` in the samples `kept`, who may have a `trait`; thin dense data."""
         cohort, roster, variants = self.cohort, self.roster, self.variants
         controls = trait == 0 if binary and trait is not None else np.ones(kept.sum(), bool)
         groups = Groups(roster.sex[kept] == MALE, roster.founder[kept], controls)
         thresholds, calls = (cohort.geno, cohort.hwe, cohort.maf), roster.calls.subset(kept)
         dosages, a1_sign, missing_rate = passing_dosages(calls, variants, rows, groups, thresholds, self.dropped, trait)
-        rows = dosages.rows
+        copies = near_copies(variants, dosages, a1_sign, (self._map.gene, self._map.row))
+        rows = self.dropped.snps(variants, dosages.rows, copies, NEAR_COPY)
+        dosages, a1_sign = dosages.subset(~copies), a1_sign[~copies]
         ids, a1 = (np.array(take(column, rows).to_pylist(), object) for column in (variants.id, variants.a1))
         snps = Snps(ids, variants.chrom_names(rows), variants.pos[rows], a1, a1_sign)
         genes, pathways = gene_sets(self._map, rows, self.dropped)

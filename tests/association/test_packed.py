@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from gwaspath.association.dense import DOSAGE_BYTES, Dense
 from gwaspath.association.packed import Packed, packed_bytes, strips
 
 
@@ -16,8 +17,17 @@ def centred_counts(rng, k, n):
     return np.nan_to_num(counts - np.nanmean(counts, axis=1, keepdims=True)).astype(np.float32)
 
 
-def product(rows, snps, vectors, weights, step=32):
-    packed, out = Packed(*rows.shape), np.empty((len(snps), len(vectors)), np.float32)
+def centred_dosages(rng, k, n):
+    """Those counts, with each one that is not missing drawn toward the mean by a whole number of a .pgen's steps."""
+    rows = centred_counts(rng, k, n)
+    return rows - np.trunc(rows * rng.uniform(0, 2**13, (k, n))).astype(np.float32) / 2**14
+
+
+KINDS = pytest.mark.parametrize(("kind", "make"), [(Packed, centred_counts), (Dense, centred_dosages)])
+
+
+def product(kind, rows, snps, vectors, weights, step=32):
+    packed, out = kind(*rows.shape), np.empty((len(snps), len(vectors)), np.float32)
     for strip in strips(len(rows), step):
         packed.append(rows[strip])
     packed.multiply(snps, vectors, weights, out)
@@ -25,27 +35,30 @@ def product(rows, snps, vectors, weights, step=32):
 
 
 @pytest.mark.parametrize("n", [1, 3, 31, 32, 33, 2047, 2048, 2049, 4096, 6501])
-def test_products_equal_a_matrix_product(n):
+@KINDS
+def test_products_equal_a_matrix_product(kind, make, n):
     rng = np.random.default_rng(n)
-    rows, weights = centred_counts(rng, 70, n), rng.random(n, np.float32)
+    rows, weights = make(rng, 70, n), rng.random(n, np.float32)
     vectors = rng.standard_normal((rng.integers(1, 80), n), np.float32)
     exact = rows.astype(float) @ (vectors * weights.astype(float)).T
-    np.testing.assert_allclose(product(rows, np.arange(70), vectors, weights), exact, atol=3e-6 * np.sqrt(n))
+    np.testing.assert_allclose(product(kind, rows, np.arange(70), vectors, weights), exact, atol=3e-6 * np.sqrt(n))
 
 
-def test_an_entry_does_not_depend_on_the_other_snps_or_vectors():
+@KINDS
+def test_an_entry_does_not_depend_on_the_other_snps_or_vectors(kind, make):
     rng = np.random.default_rng(0)
-    rows, weights = centred_counts(rng, 70, 2500), rng.random(2500, np.float32)
+    rows, weights = make(rng, 70, 2500), rng.random(2500, np.float32)
     vectors, snps = rng.standard_normal((50, 2500), np.float32), rng.permutation(70)[:9]
-    whole = product(rows, np.arange(70), vectors, weights)
-    np.testing.assert_array_equal(product(rows, snps, vectors[30:41], weights, step=5), whole[snps, 30:41])
-    assert product(rows, snps[:0], vectors, weights).shape == (0, 50)
+    whole = product(kind, rows, np.arange(70), vectors, weights)
+    np.testing.assert_array_equal(product(kind, rows, snps, vectors[30:41], weights, step=5), whole[snps, 30:41])
+    assert product(kind, rows, snps[:0], vectors, weights).shape == (0, 50)
 
 
-def test_half_a_million_samples_with_the_cases_first_keep_their_accuracy():
+@KINDS
+def test_half_a_million_samples_with_the_cases_first_keep_their_accuracy(kind, make):
     rng, n = np.random.default_rng(0), 500_000
-    rows, trait = centred_counts(rng, 8, n), np.where(np.arange(n) < n // 2, 0.7, -0.7).astype(np.float32)[None]
-    scores = product(rows, np.arange(8), trait, np.ones(n, np.float32))
+    rows, trait = make(rng, 8, n), np.where(np.arange(n) < n // 2, 0.7, -0.7).astype(np.float32)[None]
+    scores = product(kind, rows, np.arange(8), trait, np.ones(n, np.float32))
     assert np.abs(scores - rows.astype(float) @ trait.T).max() < 1e-4 * np.sqrt(n)
 
 
@@ -59,8 +72,9 @@ def test_values_that_are_not_counts_are_refused(row):
     ("snp", "length", "weights", "appended"),
     [(5, 40, 40, 5), (-1, 40, 40, 5), (0, 39, 40, 5), (0, 40, 39, 5), (0, 40, 40, 4)],
 )
-def test_a_product_that_would_read_out_of_bounds_is_refused(snp, length, weights, appended):
-    packed, rows = Packed(5, 40), centred_counts(np.random.default_rng(0), 6, 40)
+@pytest.mark.parametrize("kind", [Packed, Dense])
+def test_a_product_that_would_read_out_of_bounds_is_refused(kind, snp, length, weights, appended):
+    packed, rows = kind(5, 40), centred_counts(np.random.default_rng(0), 6, 40)
     for wrong in (rows, rows[:5, :39]):
         with pytest.raises(ValueError, match="fit"):
             packed.append(wrong)
@@ -83,3 +97,16 @@ def test_the_planned_bytes_cover_those_held(rate):
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert 0.8 < held / (k * packed_bytes(n, rate)) <= 1
+
+
+def test_cleared_dosages_have_no_product_and_the_planned_bytes_hold():
+    rows, ones = centred_dosages(np.random.default_rng(0), 5, 12_800), np.ones(12_800, np.float32)
+    tracemalloc.start()
+    dense = Dense(*rows.shape)
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held == pytest.approx(DOSAGE_BYTES * rows.size, rel=0.05)
+    dense.append(rows)
+    dense.clear(np.array([1, 3]))
+    dense.multiply(np.arange(5), rows, ones, out := np.empty((5, 5), np.float32))
+    assert out.any(axis=1).tolist() == [True, False, True, False, True]

@@ -8,6 +8,7 @@ import pytest
 
 from gwaspath.errors import InputError
 from gwaspath.inputs import map_snps
+from gwaspath.inputs.near_copies import every_snp
 from gwaspath.io import text
 from gwaspath.io.genotypes import bim
 from gwaspath.result import Result
@@ -326,7 +327,8 @@ def test_set_past_the_limit_of_snps(cohort, gene, named):
     _, chrom, start, *_ = cohort.genes[gene]
     cohort.bim += [[chrom, f"x{i}", 0, start + 1 + i, "A", "G"] for i in range(20_001)]
     cohort.dosages = np.vstack([cohort.dosages, np.tile(np.arange(61) % 3 % 2, (20_001, 1))])
-    refused(cohort.write().study, named, "limit of 20,000", "--extract")
+    with every_snp():
+        refused(cohort.write().study, named, "limit of 20,000", "--extract")
     pruned = write_rows(cohort / "pruned", [row[1:2] for row in cohort.bim[:200]])
     assert len(cohort.study(extract=pruned).snps.pos) < 200
 

@@ -1,9 +1,9 @@
-"""PLINK filesets: finding them from `--bfile`, and reading several as one."""
+"""PLINK filesets: finding them from `--bfile` and `--pfile`, and reading several as one."""
 
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,31 +12,56 @@ from gwaspath.errors import InputError
 from gwaspath.io.coordinates import chromosome_order, placed_on
 from gwaspath.io.genotypes.bim import Variants, concatenate_variants, read_bim
 from gwaspath.io.genotypes.fam import Fam, read_fam
+from gwaspath.io.genotypes.psam import read_psam
+from gwaspath.io.genotypes.pvar import read_pvar
 from gwaspath.io.genotypes.reader import GenotypeFile
-from gwaspath.io.text import reading, shown
+from gwaspath.io.text import COMPRESSED_SUFFIXES, plain_suffix, reading, shown
 
-_SUFFIX = re.compile(r"\.(bed|bim|fam)(\.gz)?$")
+_SUFFIX = re.compile(rf"\.(bed|bim|fam|pgen|pvar|psam)({'|'.join(map(re.escape, COMPRESSED_SUFFIXES))})?$")
 _CHROMOSOME = r"(?:[0-9]+|(?i:X|Y|XY|MT?|PAR[12]|W|Z))"
+# Each option's files: the genotypes, the variants and the samples.
+_KINDS = {"--bfile": ("bed", "bim", "fam"), "--pfile": ("pgen", "pvar", "psam")}
+# What plink2 --make-bpgen writes instead.
+_BESIDE_PGEN = {"pvar": "bim", "psam": "fam"}
+# Other formats by their ending: what they are, and how plink2 reads them.
+_FOREIGN = {
+    "vcf": ("a VCF", "--vcf FILE dosage=DS"),
+    "bcf": ("a BCF, the binary form of VCF", "--bcf FILE dosage=DS"),
+    "bgen": ("a BGEN file", "--bgen FILE ref-first --sample FILE.sample"),
+    "gen": ("an Oxford .gen file", "--gen FILE ref-first --sample FILE.sample"),
+    "ped": ("a PLINK text fileset", "--pedmap PREFIX"),
+}
 
 
 @dataclass(frozen=True)
 class Fileset:
-    """The three files under one prefix. The .bim and the .fam may be gzipped."""
+    """The three files under one prefix: .bed, .bim and .fam, or in their places .pgen, .pvar and .psam."""
 
     bed: Path
     bim: Path
     fam: Path
+    alts: np.ndarray | None = field(default=None, compare=False)  # from `read_pvar`
+
+    @property
+    def plink2(self) -> bool:
+        return self.bed.suffix == ".pgen"
 
     def samples(self) -> Fam:
         """The samples, in the order of the calls."""
-        return read_fam(self.fam)
+        return read_psam(self.fam) if self.plink2 else read_fam(self.fam)
+
+    def read(self) -> "tuple[Fileset, Variants]":
+        """This fileset, ready to `open`, and its variants."""
+        variants, alts = read_pvar(self.bim) if self.plink2 else (read_bim(self.bim), None)
+        return replace(self, alts=alts), variants
 
     def open(self, variants: int, samples: int) -> GenotypeFile:
         """The calls, checked against the numbers of variants and samples in the other two files."""
         # A reader loads Numba, which `map-snps` has no need to wait for.
         from gwaspath.io.genotypes.bed import Bed
+        from gwaspath.io.genotypes.pgen import Pgen
 
-        return Bed(self.bed, variants, samples)
+        return Pgen(self.bed, variants, samples, self.alts) if self.plink2 else Bed(self.bed, variants, samples)
 
 
 @dataclass(frozen=True)
@@ -51,26 +76,28 @@ class Filesets:
 def prefixes(bfile: Sequence[str], pfile: Sequence[str]) -> list[str]:
     """Both kinds of fileset in one list, where a PLINK 2 one is told by its ending."""
     bfile, pfile = ([each] if isinstance(each, str | os.PathLike) else each for each in (bfile, pfile))
-    return [*map(str, bfile), *(re.sub(r"\.(pgen|pvar|psam)$", "", str(prefix)) + ".pgen" for prefix in pfile)]
+    return [*map(str, bfile), *(_SUFFIX.sub("", str(prefix)) + ".pgen" for prefix in pfile)]
 
 
 def find_filesets(bfile: Sequence[str]) -> list[Fileset]:
-    """The filesets that prefixes name. A prefix may end in .bed, or have `#` for the chromosome."""
+    """The filesets that `prefixes` name. A prefix may end in .bed, or have `#` for the chromosome."""
     found: dict[Path, Fileset] = {}
-    for given in [bfile] if isinstance(bfile, str | os.PathLike) else bfile:
+    for given in map(str, [bfile] if isinstance(bfile, str | os.PathLike) else bfile):
+        option = "--pfile" if given.endswith(".pgen") else "--bfile"
+        calls, variants, samples = _KINDS[option]
         with reading(Path(given)):
-            for prefix in _prefixes(str(given)):
-                fileset = Fileset(Path(prefix + ".bed"), _text_file(prefix, "bim"), _text_file(prefix, "fam"))
+            for prefix in _prefixes(option, given.removesuffix(".pgen")):
+                fileset = Fileset(Path(f"{prefix}.{calls}"), _file(prefix, variants), _file(prefix, samples))
                 if found.setdefault(fileset.bim.resolve(), fileset) is not fileset:
-                    raise InputError(f"--bfile names the fileset {prefix} twice")
+                    raise InputError(f"{option} names the fileset {prefix} twice")
     if not found:
         raise InputError("no genotypes: give --bfile or --pfile")
     return list(found.values())
 
 
 def read_filesets(bfile: Sequence[str]) -> Filesets:
-    """Read every .bim. Rows do not depend on the order in which the filesets are named."""
-    parts = [(fileset, read_bim(fileset.bim)) for fileset in find_filesets(bfile)]
+    """Read every .bim and .pvar. Rows do not depend on the order in which the filesets are named."""
+    parts = [fileset.read() for fileset in find_filesets(bfile)]
     parts.sort(
         key=lambda part: (chromosome_order(placed_on(part[1].spellings[0], False)), part[1].pos[0], part[0].bim.name)
     )
@@ -84,34 +111,53 @@ def read_filesets(bfile: Sequence[str]) -> Filesets:
     return filesets
 
 
-def _prefixes(given: str) -> list[str]:
-    if _text_file(given, "bim").exists():
-        return [given]
-    prefix = _SUFFIX.sub("", given)
-    if _text_file(prefix, "bim").exists():
-        return [prefix]
+def _prefixes(option: str, given: str) -> list[str]:
+    kinds, prefix = _KINDS[option], _SUFFIX.sub("", given)
+    for name in (given, prefix):
+        if _file(name, kinds[1]).exists():
+            return [name]
+    candidates = _expand(prefix)
+    # A chromosome with any of its three files counts, so that none goes amiss.
+    if "#" in prefix and (found := _having(candidates, kinds)):
+        return found
+    if not _having(candidates, kinds[:1]):
+        other = next(name for name in _KINDS if name != option)
+        if _having(candidates, _KINDS[other][:2]):
+            version = 2 if other == "--pfile" else 1
+            raise InputError(f"{option} {given} is a PLINK {version} fileset: give it to {other}")
+        for kind, (what, flags) in _FOREIGN.items():
+            if plain_suffix(Path(given)) == f".{kind}" or _having(candidates, [kind]):
+                raise InputError(
+                    f"{option} {given} is {what}: convert it with plink2 {flags} --make-pgen --out NAME, "
+                    "and give --pfile NAME"
+                )
     if "#" in prefix:
-        if prefixes := _expand(prefix):
-            return prefixes
-        raise InputError(f"--bfile {given}: no .bim file matches, with a chromosome in place of #")
-    if Path(prefix.removesuffix(".pgen") + ".pgen").exists():
-        raise InputError(f"--bfile {given} is a PLINK 2 fileset: convert it with plink2 --make-bed")
-    raise InputError(f"--bfile {given}: {prefix}.bim does not exist")
+        raise InputError(f"{option} {given}: no .{kinds[1]} file matches, with a chromosome in place of #")
+    raise InputError(f"{option} {given}: {prefix}.{kinds[1]} does not exist")
 
 
 def _expand(pattern: str) -> list[str]:
-    """Prefixes with a chromosome for each `#`. One with any of its three files counts, so none goes amiss."""
-    head, _, tail = pattern.partition("#")
+    """Prefixes with a chromosome for each `#`, from the names in the folder."""
+    head, mark, tail = pattern.partition("#")
+    if not mark:
+        return [pattern]
     folder, separator, stem = head.rpartition(os.sep)
     entry = re.compile(re.escape(stem) + f"({_CHROMOSOME})")
     names = {m[1] for path in Path(folder + separator).iterdir() if (m := entry.match(path.name))}
-    prefixes = [head + name + tail.replace("#", name) for name in sorted(names)]
-    return [p for p in prefixes if any(_text_file(p, kind).exists() for kind in ("bed", "bim", "fam"))]
+    return [head + name + tail.replace("#", name) for name in sorted(names)]
 
 
-def _text_file(prefix: str, kind: str) -> Path:
-    plain, zipped = Path(f"{prefix}.{kind}"), Path(f"{prefix}.{kind}.gz")
-    return zipped if zipped.exists() and not plain.exists() else plain
+def _having(prefixes: Sequence[str], kinds: Sequence[str]) -> list[str]:
+    return [prefix for prefix in prefixes if any(_file(prefix, kind).exists() for kind in kinds)]
+
+
+def _file(prefix: str, kind: str) -> Path:
+    """The file of that kind: the plain one, unless there is only a compressed one."""
+    kinds = [kind]
+    if kind in _BESIDE_PGEN and Path(f"{prefix}.pgen").exists() and not Path(f"{prefix}.bed").exists():
+        kinds.append(_BESIDE_PGEN[kind])
+    paths = [Path(f"{prefix}.{each}{suffix}") for each in kinds for suffix in ("", *COMPRESSED_SUFFIXES)]
+    return next((path for path in paths if path.exists()), paths[0])
 
 
 def _refuse_overlap(filesets: Filesets) -> None:

@@ -1,0 +1,22 @@
+"""How a block keeps its genotypes for products: hard calls at two bits, and dosages at two bytes."""
+
+from gwaspath.association.dense import DOSAGE_BYTES, Dense
+from gwaspath.association.packed import Packed, packed_bytes
+from gwaspath.study import Genotypes
+
+Rows = Packed | Dense
+
+
+def _fractional(genotypes: Genotypes) -> bool:
+    """Genotypes are hard calls unless they say otherwise."""
+    return getattr(genotypes, "fractional", False)
+
+
+def new_rows(genotypes: Genotypes, n_snps: int, n_samples: int) -> Rows:
+    """Room for so many of the study's SNPs."""
+    return (Dense if _fractional(genotypes) else Packed)(n_snps, n_samples)
+
+
+def row_bytes(genotypes: Genotypes, n_samples: int, missing_rate: float) -> float:
+    """The memory of each SNP in `new_rows`."""
+    return DOSAGE_BYTES * n_samples if _fractional(genotypes) else packed_bytes(n_samples, missing_rate)

@@ -1,0 +1,131 @@
+"""At the density of sequence data, SNPs that are near-copies of a neighbour are left out. The trait plays no part."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numpy as np
+
+from gwaspath.io.genotypes.bim import Variants
+from gwaspath.io.genotypes.bits import LOW, popcount
+from gwaspath.io.genotypes.calls import Dosages
+from gwaspath.kernels import kernel
+
+MIN_R2 = 0.8
+NEAR_COPY = f"a near-copy of a SNP that is kept in the same genes (r2 of {MIN_R2:g} or more)"
+# Data are dense if their stretches of 10 kb that hold any SNP hold more than this on average. HapMap 3 has about 5,
+# and imputed data over 20. A few SNPs cost little however close they are.
+_STRETCH, _DENSE_SNPS, _FEW_SNPS = 10_000, 13, 2000
+# A SNP is compared with so many of those last kept, in at most so many people.
+_NEIGHBOURS, _PEOPLE = 128, 4096
+# SNPs with fewer minor alleles than this can agree by chance.
+_MIN_ALLELES = 6
+_CHUNK = 2**13
+_ONE = np.uint64(1)
+
+_enabled = ContextVar("near_copies", default=True)
+
+
+@contextmanager
+def every_snp() -> Iterator[None]:
+    """Studies that this thread loads in the block keep their near-copies."""
+    token = _enabled.set(False)
+    try:
+        yield
+    finally:
+        _enabled.reset(token)
+
+
+def is_dense(variants: Variants, rows: np.ndarray) -> bool:
+    """Whether `rows`, in genome order, are denser than a genotyping array's."""
+    if len(rows) <= _FEW_SNPS:
+        return False
+    stretches = 1 + np.count_nonzero(np.diff(variants.pos[rows] // _STRETCH) | np.diff(variants.chrom[rows]))
+    return len(rows) > _DENSE_SNPS * stretches
+
+
+def near_copies(
+    variants: Variants, dosages: Dosages, a1_sign: np.ndarray, pairs: tuple[np.ndarray, np.ndarray]
+) -> np.ndarray:
+    """(M,) which of `dosages` to leave out, given the map's `pairs` of a gene and a variant's row.
+
+    Along the genome, a SNP goes if one that was kept before it is in just the same genes and has r^2 of at least
+    `MIN_R2` with it. So each gene keeps a proxy of its own for each of its SNPs.
+    """
+    rows, calls = dosages.rows, dosages.calls
+    copies = np.zeros(len(rows), bool)
+    if not _enabled.get() or not is_dense(variants, rows):
+        return copies
+    people = len(dosages.male)
+    if people > _PEOPLE:
+        calls = calls.subset(np.arange(people) * _PEOPLE % people < _PEOPLE)
+        people = _PEOPLE
+    groups = _gene_groups(*pairs, len(variants))[rows] + variants.chrom[rows].astype(np.uint64)
+    # The ring of SNPs last kept: their calls, and their group, sum and variance. Its zeros match no SNP.
+    ring = np.zeros((_NEIGHBOURS, -(-people // 32)), np.uint64)
+    facts, count = np.zeros((_NEIGHBOURS, 3), np.int64), 0
+    for start in range(0, len(rows), _CHUNK):
+        part = slice(start, start + _CHUNK)
+        words = calls.words(rows[part])
+        count = _scan(words, a1_sign[part], groups[part].view(np.int64), people, ring, facts, count, copies[part])
+    return copies
+
+
+def _gene_groups(gene: np.ndarray, row: np.ndarray, size: int) -> np.ndarray:
+    """(size,) a number that variants share if they are in the same genes: the sum of their genes' random keys."""
+    keys = np.random.default_rng(0).integers(2**64, size=gene.max() + 1, dtype=np.uint64)
+    groups = np.zeros(size, np.uint64)
+    np.add.at(groups, row, keys[gene])
+    return groups
+
+
+@kernel()
+def _product(first: np.ndarray, second: np.ndarray) -> int:
+    """The inner product of two SNPs' allele counts, each count being the number of its two bits that are set."""
+    total = np.uint64(0)
+    for w in range(len(first)):
+        swapped = (second[w] & LOW) << _ONE | (second[w] >> _ONE) & LOW
+        total += popcount(first[w] & second[w]) + popcount(first[w] & swapped)
+    return np.int64(total)  # type: ignore[return-value]
+
+
+@kernel()
+def _scan(
+    words: np.ndarray,
+    a1_sign: np.ndarray,
+    groups: np.ndarray,
+    people: int,
+    ring: np.ndarray,
+    facts: np.ndarray,
+    count: int,
+    copies: np.ndarray,
+) -> int:
+    """Mark `copies` among `words`, and put the others in the ring, which has had `count` SNPs; return the new count.
+
+    A missing call has no minor allele.
+    """
+    minor = np.empty(words.shape[1], np.uint64)
+    for i in range(len(words)):
+        alleles = np.uint64(0)
+        for w in range(len(minor)):
+            low, high = words[i, w] & LOW, (words[i, w] >> _ONE) & LOW
+            carrier, homozygous = (low ^ LOW, (low | high) ^ LOW) if a1_sign[i] > 0 else (high, low & high)
+            minor[w] = carrier | homozygous << _ONE
+            alleles += popcount(minor[w])
+        total = np.int64(alleles)
+        variance = people * _product(minor, minor) - total * total
+        if total < _MIN_ALLELES or variance == 0:
+            continue
+        for back in range(1, min(count, _NEIGHBOURS) + 1):
+            slot = (count - back) % _NEIGHBOURS
+            if facts[slot, 0] == groups[i]:
+                covariance = people * _product(minor, ring[slot]) - total * facts[slot, 1]
+                if covariance * covariance >= MIN_R2 * (variance * facts[slot, 2]):
+                    copies[i] = True
+                    break
+        if not copies[i]:
+            slot = count % _NEIGHBOURS
+            ring[slot] = minor
+            facts[slot, 0], facts[slot, 1], facts[slot, 2] = groups[i], total, variance
+            count += 1
+    return count

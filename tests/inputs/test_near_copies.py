@@ -1,0 +1,77 @@
+"""Thinning at the density of sequence data, against a literal version."""
+
+import numpy as np
+import pytest
+
+from gwaspath.inputs import near_copies
+from gwaspath.inputs.near_copies import MIN_R2, NEAR_COPY, every_snp
+from tests.reference.plink2_files import imputed, study_of, write_pgen
+from tests.reference.small_cohort import dropped, numbers, small_cohort
+
+SNPS = 2400
+
+
+def dense_cohort(folder, spacing=100, samples=150, seed=0):
+    """Noisy copies of a few haplotypes, with pairs at one position, under genes that overlap and nest."""
+    cohort, rng = small_cohort(folder, samples), np.random.default_rng(seed)
+    founders = rng.binomial(2, rng.uniform(0.1, 0.9, (SNPS // 8, 1)), (SNPS // 8, samples))
+    dosages = founders[np.clip(np.arange(SNPS) // 8 + rng.integers(-3, 4, SNPS), 0, len(founders) - 1)]
+    dosages = np.where(
+        rng.random(dosages.shape) < rng.uniform(0, 0.15, (SNPS, 1)), rng.permuted(dosages, axis=1), dosages
+    )
+    dosages = np.where(rng.random((SNPS, 1)) < 0.5, 2 - dosages, dosages)
+    cohort.dosages = np.where(rng.random(dosages.shape) < 0.005, -1, dosages)
+    cohort.bim = [[1, f"v{i}", 0, spacing * (1 + i - i % 5 // 4), "A", "G"] for i in range(SNPS)]
+    spans = [(1, 1000), (900, SNPS), (1500, 1600), (300, 300)]
+    cohort.genes = [[i, 1, spacing * a, spacing * b, "+", f"G{i}"] for i, (a, b) in enumerate(spans)]
+    cohort.sets = [["first", "", "G0", "G3"], ["second", "", "G1", "G2"]]
+    return cohort.write()
+
+
+def literal(study, people=slice(None)):
+    """The IDs that are kept of a study of every SNP."""
+    x = study.genotypes.centred(np.arange(len(study.snps.id)))
+    homozygote = study.genotypes.values[:, :3].min(axis=1, keepdims=True)
+    called = study.genotypes.subset(np.arange(len(x)))
+    called.values[:] = [1, 1, 1, 0]
+    counts = (np.rint(x - homozygote) * called.centred(np.arange(len(x))))[:, people]
+    r2 = np.corrcoef(counts) ** 2
+    genes = [{gene.name for gene in study.genes if snp in gene.snps} for snp in range(len(x))]
+    kept = []
+    for snp in range(len(x)):
+        if not any(genes[other] == genes[snp] and r2[snp, other] >= MIN_R2 for other in kept[-128:]):
+            kept.append(snp)
+    return study.snps.id[kept].tolist()
+
+
+@pytest.mark.parametrize(("seed", "samples", "people"), [(0, 150, 4096), (1, 128, 4096), (2, 200, 100)])
+def test_the_snps_kept_are_those_of_the_literal_rule(tmp_path, monkeypatch, seed, samples, people):
+    monkeypatch.setattr(near_copies, "_PEOPLE", people)
+    monkeypatch.setattr(near_copies, "_CHUNK", 500)
+    cohort = dense_cohort(tmp_path, samples=samples, seed=seed)
+    with every_snp():
+        whole = cohort.study()
+    study = cohort.study()
+    assert study.snps.id.tolist() == literal(whole, slice(None, None, 2 if people < samples else 1))
+    assert dropped(study.meta, "snps")[NEAR_COPY] == len(whole.snps.id) - len(study.snps.id) > SNPS / 3
+    assert {gene.name for gene in study.genes} == {gene.name for gene in whole.genes}
+
+
+def test_the_trait_the_format_and_the_order_of_rows_or_alleles_play_no_part(tmp_path):
+    cohort, rng = dense_cohort(tmp_path), np.random.default_rng(1)
+    before = cohort.study()
+    expected = numbers(before)
+    assert cohort.study(pheno_name="QT").snps.id.tolist() == before.snps.id.tolist()
+    swapped = (rng.random((SNPS, 1)) < 0.5) & (cohort.dosages >= 0)
+    snps, samples = rng.permutation(SNPS), rng.permutation(len(cohort.fam))
+    cohort.dosages = np.where(swapped, 2 - cohort.dosages, cohort.dosages)[snps][:, samples]
+    cohort.bim, cohort.fam = [cohort.bim[i] for i in snps], [cohort.fam[i] for i in samples]
+    assert numbers(cohort.write().study()) == expected
+    assert numbers(study_of(cohort, write_pgen(cohort / "two", cohort.dosages, cohort.bim, cohort.fam))) == expected
+    blurred = study_of(cohort, write_pgen(cohort / "three", imputed(cohort), cohort.bim, cohort.fam))
+    assert len(blurred.snps.id) == pytest.approx(len(before.snps.id), rel=0.02)
+
+
+def test_an_array_keeps_its_copies(tmp_path):
+    study = dense_cohort(tmp_path, spacing=1000).study()
+    assert len(study.snps.id) == SNPS
