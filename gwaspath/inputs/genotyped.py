@@ -64,15 +64,23 @@ class Genotyped:
         return rows, kept
 
     def passing(
-        self, rows: np.ndarray, kept: np.ndarray, trait: np.ndarray | None = None, binary: bool = False
+        self,
+        rows: np.ndarray,
+        kept: np.ndarray,
+        trait: np.ndarray | None = None,
+        binary: bool = False,
+        oriented: np.ndarray | None = None,
     ) -> Passing:
-        """Filter `rows` by `geno`, `hwe` and `maf` in the samples `kept`, who may have a `trait`; thin dense data."""
+        """Filter `rows` by `geno`, `hwe` and `maf` in the samples `kept`, who may have a `trait`; thin dense data.
+
+        With summary statistics, `oriented` says which of all the variants have an effect of known direction.
+        """
         cohort, roster, variants = self.cohort, self.roster, self.variants
         controls = trait == 0 if binary and trait is not None else np.ones(kept.sum(), bool)
         groups = Groups(roster.sex[kept] == MALE, roster.founder[kept], controls)
         thresholds, calls = (cohort.geno, cohort.hwe, cohort.maf), roster.calls.subset(kept)
         dosages, a1_sign, missing_rate = passing_dosages(calls, variants, rows, groups, thresholds, self.dropped, trait)
-        copies = near_copies(variants, dosages, a1_sign, (self._map.gene, self._map.row))
+        copies = near_copies(variants, dosages, a1_sign, (self._map.gene, self._map.row), oriented)
         rows = self.dropped.snps(variants, dosages.rows, copies, NEAR_COPY)
         dosages, a1_sign = dosages.subset(~copies), a1_sign[~copies]
         ids, a1 = (np.array(take(column, rows).to_pylist(), object) for column in (variants.id, variants.a1))

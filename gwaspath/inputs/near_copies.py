@@ -45,12 +45,17 @@ def is_dense(variants: Variants, rows: np.ndarray) -> bool:
 
 
 def near_copies(
-    variants: Variants, dosages: Dosages, a1_sign: np.ndarray, pairs: tuple[np.ndarray, np.ndarray]
+    variants: Variants,
+    dosages: Dosages,
+    a1_sign: np.ndarray,
+    pairs: tuple[np.ndarray, np.ndarray],
+    oriented: np.ndarray | None,
 ) -> np.ndarray:
     """(M,) which of `dosages` to leave out, given the map's `pairs` of a gene and a variant's row.
 
     Along the genome, a SNP goes if one that was kept before it is in just the same genes and has r^2 of at least
-    `MIN_R2` with it. So each gene keeps a proxy of its own for each of its SNPs.
+    `MIN_R2` with it. So each gene keeps a proxy of its own for each of its SNPs. A variant that is not
+    `oriented`, and so is left out of the signed tests, stands only for others that are not.
     """
     rows, calls = dosages.rows, dosages.calls
     copies = np.zeros(len(rows), bool)
@@ -60,21 +65,22 @@ def near_copies(
     if people > _PEOPLE:
         calls = calls.subset(np.arange(people) * _PEOPLE % people < _PEOPLE)
         people = _PEOPLE
-    groups = _gene_groups(*pairs, len(variants))[rows] + variants.chrom[rows].astype(np.uint64)
-    # The ring of SNPs last kept: their calls, and their group, sum and variance. Its zeros match no SNP.
+    groups = _gene_groups(*pairs, len(variants))[rows] + variants.chrom[rows]
+    signed = np.ones(len(rows), bool) if oriented is None else oriented[rows]
+    # The ring of SNPs last kept: their calls; and their group, sum, variance and whether they are signed.
     ring = np.zeros((_NEIGHBOURS, -(-people // 32)), np.uint64)
-    facts, count = np.zeros((_NEIGHBOURS, 3), np.int64), 0
+    facts, count = np.zeros((_NEIGHBOURS, 4), np.int64), 0
     for start in range(0, len(rows), _CHUNK):
         part = slice(start, start + _CHUNK)
         words = calls.words(rows[part])
-        count = _scan(words, a1_sign[part], groups[part].view(np.int64), people, ring, facts, count, copies[part])
+        count = _scan(words, a1_sign[part], groups[part], signed[part], people, ring, facts, count, copies[part])
     return copies
 
 
 def _gene_groups(gene: np.ndarray, row: np.ndarray, size: int) -> np.ndarray:
     """(size,) a number that variants share if they are in the same genes: the sum of their genes' random keys."""
-    keys = np.random.default_rng(0).integers(2**64, size=gene.max() + 1, dtype=np.uint64)
-    groups = np.zeros(size, np.uint64)
+    keys = np.random.default_rng(0).integers(2**63, size=gene.max() + 1)
+    groups = np.zeros(size, np.int64)
     np.add.at(groups, row, keys[gene])
     return groups
 
@@ -94,6 +100,7 @@ def _scan(
     words: np.ndarray,
     a1_sign: np.ndarray,
     groups: np.ndarray,
+    signed: np.ndarray,
     people: int,
     ring: np.ndarray,
     facts: np.ndarray,
@@ -118,7 +125,7 @@ def _scan(
             continue
         for back in range(1, min(count, _NEIGHBOURS) + 1):
             slot = (count - back) % _NEIGHBOURS
-            if facts[slot, 0] == groups[i]:
+            if facts[slot, 0] == groups[i] and facts[slot, 3] >= signed[i]:
                 covariance = people * _product(minor, ring[slot]) - total * facts[slot, 1]
                 if covariance * covariance >= MIN_R2 * (variance * facts[slot, 2]):
                     copies[i] = True
@@ -126,6 +133,6 @@ def _scan(
         if not copies[i]:
             slot = count % _NEIGHBOURS
             ring[slot] = minor
-            facts[slot, 0], facts[slot, 1], facts[slot, 2] = groups[i], total, variance
+            facts[slot, 0], facts[slot, 1], facts[slot, 2], facts[slot, 3] = groups[i], total, variance, signed[i]
             count += 1
     return count

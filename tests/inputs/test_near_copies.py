@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from gwaspath.inputs import near_copies
+from gwaspath.inputs.cohort import Cohort
+from gwaspath.inputs.genotyped import Genotyped
 from gwaspath.inputs.near_copies import MIN_R2, NEAR_COPY, every_snp
 from tests.reference.plink2_files import imputed, study_of, write_pgen
 from tests.reference.small_cohort import dropped, numbers, small_cohort
@@ -75,3 +77,12 @@ def test_the_trait_the_format_and_the_order_of_rows_or_alleles_play_no_part(tmp_
 def test_an_array_keeps_its_copies(tmp_path):
     study = dense_cohort(tmp_path, spacing=1000).study()
     assert len(study.snps.id) == SNPS
+
+
+def test_a_snp_without_a_sign_stands_for_none_that_has_one(tmp_path):
+    cohort, oriented = dense_cohort(tmp_path), np.arange(SNPS) % 7 > 0
+    genotyped = Genotyped(cohort.map(), Cohort([str(cohort / "study")]))
+    rows, people = genotyped.listed(np.ones(len(cohort.fam), bool))
+    kept = genotyped.passing(rows, people, oriented=oriented).dosages.rows
+    assert np.array_equal(kept[oriented[kept]], genotyped.passing(rows[oriented[rows]], people).dosages.rows)
+    assert 0 < (~oriented[kept]).sum() < (~oriented).sum()
