@@ -61,8 +61,8 @@ class Block(Protocol):
     def snps(self) -> np.ndarray:
         """(k,) sorted indices into `Study.snps`."""
 
-    def subset(self, rows: np.ndarray) -> "Block":
-        """Some of these SNPs, with the same scores."""
+    def subset(self, rows: np.ndarray | slice) -> "Block":
+        """Some of these SNPs. Only a slice of held SNPs is held, in the same memory."""
 
     def scores(self, start: int, stop: int) -> np.ndarray:
         """U (k, stop - start) of those replicates, in C order."""

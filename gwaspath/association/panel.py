@@ -100,8 +100,8 @@ class PanelBlock:
     def _rows(self) -> np.ndarray:
         return self.source.genotypes.centred(self.snps) if self.held is None else self.held
 
-    def subset(self, rows: np.ndarray) -> "PanelBlock":
-        held = None if self.held is None else self.held[rows]
+    def subset(self, rows: np.ndarray | slice) -> "PanelBlock":
+        held = self.held[rows] if self.held is not None and isinstance(rows, slice) else None
         return replace(self, snps=self.snps[rows], observed=self.observed[rows], held=held)
 
     def scores(self, start: int, stop: int) -> np.ndarray:

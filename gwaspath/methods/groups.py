@@ -9,6 +9,8 @@ from gwaspath.study import Pathway, Study
 # Decoding a SNP and scoring its draws costs about as much as this many entries of its row of C.
 _SNP_COST = 600
 _LARGEST_UNION = 4096
+# The most SNPs of a pathway whose whole covariance is formed: it then takes 1.6 GB.
+DENSE_SNPS = 20_000
 
 
 def cost(n_snps: np.ndarray) -> np.ndarray:
@@ -33,17 +35,23 @@ class Group:
         return int(cost(sizes).sum())
 
 
-def group_pathways(study: Study) -> list[Group]:
-    """The testable pathways in groups, costliest first. The grouping depends on their genes alone."""
+def distinct_pathways(study: Study) -> list[list[Pathway]]:
+    """The testable pathways, largest first. Each entry lists those with the very same genes."""
     distinct: dict[bytes, list[Pathway]] = {}
     for pathway in study.pathways:
         if pathway.status == "ok":
             distinct.setdefault(pathway.genes.tobytes(), []).append(pathway)
+    return [twins for _, twins in sorted(distinct.items(), key=lambda item: (-len(item[1][0].snps), item[0]))]
+
+
+def group_pathways(study: Study) -> list[Group]:
+    """The testable pathways in groups, costliest first. The grouping depends on their genes alone."""
+    distinct = distinct_pathways(study)
     gene_sizes = np.array([len(gene.snps) for gene in study.genes], np.float32)
     holds = np.zeros((len(gene_sizes), 64), bool)
     sizes = np.zeros(len(distinct))
     members: list[list[list[Pathway]]] = []
-    for _, twins in sorted(distinct.items(), key=lambda item: (-len(item[1][0].snps), item[0])):
+    for twins in distinct:
         genes, count = twins[0].genes, len(members)
         # The last candidate is a new, empty group.
         added = gene_sizes[genes] @ ~holds[genes, : count + 1]

@@ -1,5 +1,6 @@
 """A pathway's top locus in the study's terms: its genes, its place and its columns in a result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,14 @@ from gwaspath.io.builds import in_mhc
 from gwaspath.result import Meta
 from gwaspath.scores import Source
 from gwaspath.stats.loci import Conditioned, top_locus
+from gwaspath.stats.taper import STRIDE
 from gwaspath.study import Pathway, Study
 
 # Pathways with p at most this get their top locus and their drivers.
 PROMISING = 0.05
 DRIVER_GENES = 15
+# On `Snps.ld_axis`: as far as a panel's LD is believed at all.
+_SURROUNDINGS = 2 * STRIDE
 LOCUS_FIELDS = [("top_locus", pa.string()), ("p_without_top_locus", pa.float64()), ("top_locus_mhc", pa.bool_())]
 
 
@@ -31,6 +35,25 @@ class Locus:
         place = self.driver
         label = f"chr{place['chrom']}:{place['start']}-{place['end']} {','.join(place['genes'])}"
         return {"top_locus": label, "p_without_top_locus": p_without, "top_locus_mhc": self.mhc}
+
+
+def surroundings(study: Study, pathway: Pathway, lead: int) -> Pathway:
+    """The genes of a pathway that may be in LD with the study's SNP `lead`: they join its locus, or are given it."""
+    axis = study.snps.ld_axis
+    near = np.zeros(len(axis), bool)
+    near[slice(*np.searchsorted(axis, axis[lead] + np.array([-_SURROUNDINGS, _SURROUNDINGS])))] = True
+    genes = pathway.genes[[near[study.genes[g].snps].any() for g in pathway.genes]]
+    return Pathway(pathway.name, genes, np.unique(np.concatenate([study.genes[g].snps for g in genes])), pathway.status)
+
+
+def nearby_snps(study: Study, pathways: Sequence[Pathway]) -> int:
+    """About the most SNPs that any `surroundings` of `pathways` can have, for planning memory."""
+    largest = 0
+    for pathway in pathways:
+        places = study.snps.ld_axis[pathway.snps]
+        within = np.searchsorted(places, places + 2 * _SURROUNDINGS, "right") - np.arange(len(places))
+        largest = max(largest, int(within.max()))
+    return largest
 
 
 def find_locus(study: Study, pathway: Pathway, lead: int, covariance: np.ndarray, source: Source) -> Locus:

@@ -168,6 +168,13 @@ def _uneven(k: int) -> np.ndarray:
 
 
 @kernel()
+def top_eigenvalue(matrix: np.ndarray, k: int, basis: np.ndarray, state: np.ndarray) -> float:
+    """Of the leading k x k block of `matrix`. The other arguments are those of `_run`."""
+    state[_RITZ, 0] = 0
+    return state[_RITZ, _run(matrix, _uneven(k), 0.0, 0.0, basis, state)[1] - 1]
+
+
+@kernel()
 def squared_statistic(
     matrix: np.ndarray, scores: np.ndarray, floor: float, best: float, basis: np.ndarray, state: np.ndarray
 ) -> float:
@@ -180,8 +187,7 @@ def squared_statistic(
     if value == 0:
         return value
     found = state[_RITZ, steps - 1]
-    _, steps = _run(matrix, _uneven(len(scores)), 0.0, 0.0, basis, state)
-    return value if state[_RITZ, steps - 1] < found * (1 + 5 * _TOLERANCE) else 0.0
+    return value if top_eigenvalue(matrix, len(scores), basis, state) < found * (1 + 5 * _TOLERANCE) else 0.0
 
 
 def leading_component(matrix: np.ndarray, start: np.ndarray | None = None) -> tuple[np.ndarray, float]:

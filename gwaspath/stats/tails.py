@@ -22,11 +22,11 @@ TIE = 1e-5
 _PLATEAU = 6
 
 
-def batches(max_draws: int) -> Iterator[tuple[int, int]]:
-    """`(start, stop)` of successive batches of draws: small at first, since most pathways stop early."""
+def batches(largest: int) -> Iterator[tuple[int, int]]:
+    """`(start, stop)` of endless batches of at most `largest` draws: small at first, since most counts stop early."""
     start = 0
-    while start < max_draws:
-        stop = min(max_draws, start + min(max(start, 32), 256))
+    while True:
+        stop = start + min(max(start, 32), largest)
         yield start, stop
         start = stop
 

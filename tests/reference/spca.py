@@ -19,14 +19,15 @@ def regression(trait, predictor, covariates, binary):
     return fit.params[0], fit.bse[0]
 
 
-def by_regressions(genotypes, trait, covariates, binary, scheme):
-    """|Wald statistic| of PC1 at each threshold, for `genotypes` (samples, SNPs)."""
+def by_regressions(genotypes, trait, covariates, binary, scheme, loci):
+    """|Wald statistic| of PC1 at each threshold, for `genotypes` (samples, SNPs). Different `loci` have no LD."""
     wald = [np.divide(*regression(trait, snp, covariates, binary)) for snp in genotypes.T]
     ranked = np.argsort(-np.abs(wald), kind="stable")
     statistics = {}
     for k in cuts(len(ranked), scheme):
-        selected = genotypes[:, ranked[:k]]
-        pc1 = np.linalg.svd(selected - selected.mean(0), full_matrices=False)[0][:, 0]
+        selected = genotypes[:, ranked[:k]] - genotypes[:, ranked[:k]].mean(0)
+        linked = loci[ranked[:k], None] == loci[ranked[:k]]
+        pc1 = selected @ np.linalg.eigh(selected.T @ selected * linked)[1][:, -1]
         statistics[k] = abs(np.divide(*regression(trait, pc1, covariates, binary)))
     return statistics
 

@@ -8,15 +8,15 @@ from gwaspath.association.null import fit_null_model
 from gwaspath.association.saddlepoint import single_tails
 from gwaspath.methods.ranking import ranked
 from gwaspath.stats import tails
-from gwaspath.stats.score_tails import GRID, largest_score_tail
+from gwaspath.stats.score_tails import GRID, largest_score_tail, score_copies
 
 
 def counted(observed, draws):
     tally = tails.Tally(observed, sequential=True)
-    for start, stop in tails.batches(len(draws)):
-        if tally.open:
-            tally.add(draws[None, start:stop], start)
-    return tally
+    for start, stop in tails.batches(256):
+        if start >= len(draws) or not tally.open:
+            return tally
+        tally.add(draws[None, start:stop], start)
 
 
 def test_counting_stops_at_the_tenth_draws_own_index():
@@ -74,7 +74,7 @@ def test_saddlepoint_follows_the_binomial_where_the_normal_fails(carriers):
 def test_copies_of_a_score_count_once_in_the_largest():
     single = np.tile(np.log(2) + stats.norm.logsf(GRID), (3, 1))
     covariance = np.float32([[4, 4, 0], [4, 4, 0], [0, 0, 1]])
-    np.testing.assert_allclose(largest_score_tail(single, covariance), single[0] + np.log(2), atol=1e-5)
+    np.testing.assert_allclose(largest_score_tail(single, score_copies(covariance)), single[0] + np.log(2), atol=1e-5)
 
 
 def test_the_largest_scores_tail_bounds_a_fitted_one():

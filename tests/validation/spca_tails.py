@@ -3,12 +3,12 @@
 import numpy as np
 
 from gwaspath.defaults import SPCA_MAX_DRAWS
-from gwaspath.methods.spca.statistic import SupervisedPca
+from gwaspath.methods.spca.readers import Layout, LocalReader
 from gwaspath.runtime import serial_blas
 from gwaspath.stats.score_tails import largest_score_tail
 from gwaspath.stats.tails import tail_p
 from tests.cohorts import synthetic_study
-from tests.validation.harness import publish, replicates, rng_for, table
+from tests.validation.harness import ONE_THREAD, publish, replicates, rng_for, table
 from tests.validation.scenarios import with_covariates
 
 TRAITS = {"normal": {}, "skewed": {"skewed": True}, "5% cases": {"cases": 0.05}}
@@ -26,7 +26,8 @@ def ratios(job):
     source = study.scores(int(rng.integers(2**32)))
     pathways = [min(study.pathways, key=lambda pathway: abs(len(pathway.genes) - size)) for size in sizes]
     genotypes = [source.block(pathway.snps) for pathway in pathways]
-    models = [SupervisedPca(snps.covariance(), "log") for snps in genotypes]
+    reader = LocalReader(study, source, Layout(study), pathways, False, ONE_THREAD)
+    models = [reader.candidate(pathway).model for pathway in pathways]
     statistics = np.empty((len(models), count), np.float32)
     for start in range(0, count, 200):
         for row, snps, model in zip(statistics, genotypes, models, strict=True):
@@ -34,7 +35,7 @@ def ratios(job):
     found = []
     for row, snps, model in zip(statistics, genotypes, models, strict=True):
         observed = float(np.sort(row)[-round(level * count)])
-        curve = largest_score_tail(snps.tails(), model.covariance)
+        curve = largest_score_tail(snps.tails(), model.copies())
         samples = row[: FITS * SPCA_MAX_DRAWS].reshape(FITS, -1).astype(float)
         medians = [
             np.median([tail_p(observed, draws, bound, True) for draws in samples]) / level for bound in (curve, None)

@@ -16,7 +16,7 @@ from gwaspath.methods.hiscom.model import Model, build_model, fit_threads, rows_
 from gwaspath.methods.hiscom.solver import Penalties
 from gwaspath.methods.sample_scores import people_for, scores_result
 from gwaspath.methods.signs import oriented_part
-from gwaspath.result import Meta, Result, new_meta
+from gwaspath.result import Meta, Result, keeps_warnings, new_meta
 from gwaspath.runtime import Runtime, serial_blas
 from gwaspath.scores import Source
 from gwaspath.study import Pathway, Study
@@ -95,6 +95,7 @@ def _model(
     return model if model.members else None
 
 
+@keeps_warnings
 @serial_blas()
 def hiscom(
     study: Study,

@@ -1,40 +1,50 @@
-"""Supervised PCA on one group of pathways: the observed trait, then draws for as long as each needs them."""
+"""Supervised PCA on the pathways of one reader: the observed trait, then draws for as long as each needs them."""
 
-import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
+from scipy.special import erfc
 
-from gwaspath.methods.groups import Group
-from gwaspath.methods.loci import PROMISING, Locus, find_locus
-from gwaspath.methods.spca.statistic import Component, SupervisedPca
-from gwaspath.runtime import FLOAT32
-from gwaspath.scores import Block, Source
+from gwaspath.kernels import kernel
+from gwaspath.methods.loci import PROMISING, Locus
+from gwaspath.methods.spca.readers import Candidate, Reader
+from gwaspath.methods.spca.statistic import Component
+from gwaspath.runtime import Runtime
+from gwaspath.scores import Block, Effect
 from gwaspath.stats import tails
-from gwaspath.stats.loci import submatrix
-from gwaspath.stats.score_tails import largest_score_tail
-from gwaspath.study import Pathway, Study
+from gwaspath.stats.score_tails import GRID, largest_score_tail
+from gwaspath.study import Pathway
 
-GUMBEL_DRAWS = 4
-# A group's pathways draw together in rounds of at most so many, with so many entries in their blocks of C.
-ROUND_PATHWAYS = 48
-ROUND_ENTRIES = 2**25
-# The scores of so many draws are kept, for later rounds and for the tests without the top locus.
-KEPT_DRAWS = 2048
-_TAILS = -1
+Item = TypeVar("Item")
+Made = TypeVar("Made")
+
+# Scores held at a time, and the limits on the draws that this makes.
+_BATCH_VALUES = 2**26
+_BATCH_DRAWS = (32, 256)
+# Pathways are handed to threads, and their effects fitted, so many at a time.
+TASK_PATHWAYS = 16
+# A count that is still open after so many draws will end promising. Its test without the top locus starts there, and
+# shares the later draws.
+_DECIDED = int(tails.ENOUGH / PROMISING)
+# More draws than a tail needs tell little about a statistic this far beyond them all, by Bonferroni's bound.
+_FAR = 1e-8
+
+
+def batch_draws(n_snps: int) -> int:
+    """The most draws that are scored at a time. Memory has no say: a product's bits depend on its shape."""
+    least, most = _BATCH_DRAWS
+    return min(max(_BATCH_VALUES // max(n_snps, 1) // least, 1) * least, most)
 
 
 @dataclass(frozen=True)
 class Job:
-    """What every group of one run shares."""
+    """What every reader of one run shares."""
 
-    study: Study
-    source: Source
-    scheme: str
     max_draws: int
+    covers_largest: bool  # whether the statistic is never below the largest z squared
     keep_scores: bool
-    spare_bytes: int  # for each thread to hold genotypes in, rather than decode them again
 
 
 @dataclass(frozen=True)
@@ -57,156 +67,182 @@ class Outcome:
 
     component: Component
     z: np.ndarray  # (m,) of the pathway's SNPs
-    beta: float
-    se: float
-    scores: np.ndarray | None  # (N,)
+    effect: Effect
     gumbel_draws: list[float]
     count: Count
     locus: Locus | None = None
     p_without_locus: float = 1.0
 
 
-@dataclass(frozen=True)
+@kernel()
+def _turned(scores: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+    """`scores[rows, :count].T` in C order, a cache line at a time."""
+    turned = np.empty((count, len(rows)), np.float32)
+    for first in range(0, len(rows), 16):
+        for b in range(count):
+            for i in range(first, min(first + 16, len(rows))):
+                turned[b, np.uint64(i)] = scores[np.uint64(rows[np.uint64(i)]), b]
+    return turned
+
+
+@dataclass
 class _Test:
-    """A statistic to draw against. It reads the study's `snps`, and tests those `kept`."""
+    """A statistic and its draws so far."""
 
-    snps: np.ndarray
-    kept: np.ndarray
-    model: SupervisedPca
-    adjust: Callable[[np.ndarray], np.ndarray]
+    candidate: Candidate
+    rows: np.ndarray  # of its SNPs in the reader
     tally: tails.Tally
-    batches: list[np.ndarray] = field(default_factory=list)  # of its draws, with the rest of the last
+    batches: list[np.ndarray] = field(default_factory=list)  # with the rest of the last one
 
+    @classmethod
+    def of(cls, candidate: Candidate, reader: Reader, observed: np.ndarray) -> "_Test":
+        rows = np.searchsorted(reader.snps, candidate.snps)
+        square = candidate.model.statistic(candidate.adjust(_turned(observed, rows, 1)))[0]
+        return cls(candidate, rows, tails.Tally(square, sequential=True))
 
-class _Scorer:
-    """The draws' scores for a group. Each SNP is scored once per draw, however many tests read it."""
+    def wants(self, job: Job) -> int:
+        """How many more draws it would take."""
+        tally = self.tally
+        if job.covers_largest and tally.wants_tail[0] and not tally.n_exceed[0]:
+            far = len(self.rows) * erfc(np.sqrt(tally.observed[0] / 2)) < _FAR
+            return 0 if far else job.max_draws - int(tally.n_draws[0])
+        return job.max_draws - int(tally.n_draws[0]) if tally.open[0] else 0
 
-    def __init__(self, block: Block) -> None:
-        self._block = block
-        self._kept: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+    def add(self, scores: np.ndarray, job: Job) -> None:
+        own = _turned(scores, self.rows, min(scores.shape[1], self.wants(job)))
+        self.batches.append(self.candidate.model.statistic(self.candidate.adjust(own))[0])
+        self.tally.add(self.batches[-1][None], len(self.batches))
 
-    def _extended(
-        self, key: int, snps: np.ndarray, compute: Callable[[Block], np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """What is kept under `key`, a column for each SNP, once `compute` has added those of `snps` that it lacks."""
-        known, values = self._kept.get(key, (snps[:0], None))
-        missing = np.setdiff1d(snps, known, assume_unique=True)
-        if values is None or len(missing):
-            added = compute(self._block.subset(np.searchsorted(self._block.snps, missing)))
-            known, order = np.unique(np.r_[known, missing], return_index=True)
-            values = added if values is None else np.hstack([values, added]).take(order, axis=1)
-            if key < KEPT_DRAWS:
-                self._kept[key] = known, values
-        return known, values
-
-    def scores(self, start: int, stop: int, snps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A sorted superset of `snps`, and its scores in draws `start` to `stop` - 1."""
-        return self._extended(start, snps, lambda block: np.ascontiguousarray(block.scores(start + 1, stop + 1).T))
-
-    def single_tails(self, snps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A sorted superset of `snps`, and its scores' tails."""
-        known, columns = self._extended(_TAILS, snps, lambda block: block.tails().T)
-        return known, columns.T
-
-
-def _union(tests: Sequence[_Test]) -> np.ndarray:
-    return np.unique(np.concatenate([test.snps for test in tests]))
-
-
-def _count(job: Job, scorer: _Scorer, tests: Sequence[_Test]) -> list[Count]:
-    """Draw for all `tests` in step, each until it has its answer."""
-    for start, stop in tails.batches(job.max_draws):
-        running = [test for test in tests if test.tally.open[0]]
-        if not running:
-            break
-        snps, scores = scorer.scores(start, stop, _union(running))
-        for test in running:
-            own = test.adjust(scores.take(np.searchsorted(snps, test.snps), axis=1))
-            test.batches.append(test.model.statistic(own)[0])
-            test.tally.add(test.batches[-1][None], start)
-
-    if unresolved := [test for test in tests if test.tally.wants_tail[0]]:
-        snps, singles = scorer.single_tails(_union(unresolved))
-    counts = []
-    for test in tests:
-        tally, p_tail = test.tally, None
-        observed, draws = tally.observed[0], np.concatenate(test.batches)
+    def count(self, job: Job, reader: Reader, singles: np.ndarray) -> Count:
+        """Once it wants no more draws. `singles` has its SNPs' tails, if it wants a tail."""
+        tally, draws, p_tail = self.tally, np.concatenate(self.batches), None
         if tally.wants_tail[0]:
-            curve = largest_score_tail(singles[np.searchsorted(snps, test.kept)], test.model.covariance)
-            p_tail = tails.tail_p(observed, draws, curve, covers_largest=job.scheme == "log")
-        z_null = tails.standardised(np.sqrt(observed), np.sqrt(draws))
-        counts.append(Count(int(tally.n_draws[0]), int(tally.n_exceed[0]), p_tail, z_null))
-    return counts
+            own = singles[np.searchsorted(reader.snps, self.candidate.kept)]
+            curve = largest_score_tail(own, self.candidate.model.copies())
+            p_tail = tails.tail_p(tally.observed[0], draws, curve, job.covers_largest)
+        z_null = tails.standardised(np.sqrt(tally.observed[0]), np.sqrt(draws))
+        return Count(int(tally.n_draws[0]), int(tally.n_exceed[0]), p_tail, z_null)
 
 
-def _key(job: Job, pathway: Pathway) -> int:
-    """As in the paper, each pathway has its own draws for the Gumbel mixture. They are keyed to its SNPs."""
-    digest = hashlib.blake2b(job.study.snps.pos[pathway.snps].astype("<i8").tobytes(), digest_size=8).digest()
-    return int.from_bytes(digest, "little")
+class _Round:
+    """Pathways that draw together, so that each SNP is scored once per draw however many of them read it."""
+
+    def __init__(self, job: Job, reader: Reader, runtime: Runtime) -> None:
+        self.job, self.reader, self.runtime = job, reader, runtime
+
+    def each(self, label: str, work: Callable[[Item], Made], items: Sequence[Item]) -> list[Made]:
+        tasks = [items[first : first + TASK_PATHWAYS] for first in range(0, len(items), TASK_PATHWAYS)]
+        done = self.runtime.map(f"Supervised PCA: {label}", lambda task: list(map(work, task)), tasks)
+        return [made for task in done for made in task]
+
+    def _by_tile(
+        self, label: str, rows: Iterable[np.ndarray], work: Callable[[Block, slice, np.ndarray], None]
+    ) -> None:
+        """`work` on each tile that has any of `rows`, given its span of the reader's SNPs and which are wanted."""
+        bounds, wanted = self.reader.bounds, np.zeros(len(self.reader.snps), bool)
+        for own in rows:
+            wanted[own] = True
+
+        def on(tile: int) -> None:
+            span = slice(bounds[tile], bounds[tile + 1])
+            work(self.reader.block(tile), span, wanted[span])
+
+        tiles = np.flatnonzero(np.logical_or.reduceat(wanted, bounds[:-1]))
+        self.runtime.map(f"Supervised PCA: {label}", on, tiles.tolist())
+
+    def scores(self, start: int, stop: int, rows: Iterable[np.ndarray]) -> np.ndarray:
+        """U (k, stop - start) of those replicates. Only `rows` are sure to be filled."""
+        scores = np.empty((len(self.reader.snps), stop - start), np.float32)
+
+        def fill(block: Block, span: slice, _: np.ndarray) -> None:
+            scores[span] = block.scores(start, stop)
+
+        self._by_tile("scores", rows, fill)
+        return scores
+
+    def counts(self, tests: Sequence[_Test]) -> list[Count]:
+        singles = np.empty((len(self.reader.snps), len(GRID)))
+
+        def fill(block: Block, span: slice, wanted: np.ndarray) -> None:
+            singles[span][wanted] = block.subset(np.flatnonzero(wanted)).tails()
+
+        self._by_tile("tails", (test.rows for test in tests if test.tally.wants_tail[0]), fill)
+        return self.each("tails", lambda test: test.count(self.job, self.reader, singles), tests)
+
+    def effects(self, tests: Sequence[_Test], components: Sequence[Component]) -> list[Effect]:
+        """Many pathways win by the same component, which is fitted once. Each lies within one tile."""
+        bounds = self.reader.bounds
+        by_tile: dict[int, dict[bytes, tuple[np.ndarray, np.ndarray]]] = {}
+        keys = []
+        for test, component in zip(tests, components, strict=True):
+            used = np.flatnonzero(component.loadings)
+            rows, weights = test.rows[component.snps[used]], component.loadings[used].astype(np.float32)
+            tile = int(np.searchsorted(bounds, test.rows[component.snps[used[0] if len(used) else 0]], "right")) - 1
+            keys.append(rows.tobytes() + weights.tobytes())
+            by_tile.setdefault(tile, {})[keys[-1]] = rows - bounds[tile], weights
+
+        def fit(tile: int) -> dict[bytes, Effect]:
+            block, distinct = self.reader.block(tile), list(by_tile[tile].items())
+            fitted = {}
+            for first in range(0, len(distinct), TASK_PATHWAYS):
+                some = dict(distinct[first : first + TASK_PATHWAYS])
+                weights = np.zeros((len(some), len(block.snps)), np.float32)
+                for target, (rows, values) in zip(weights, some.values(), strict=True):
+                    target[rows] = values
+                for key, effect in zip(some, block.effects(weights), strict=True):
+                    fitted[key] = effect if self.job.keep_scores else Effect(effect.beta, effect.se)
+            return fitted
+
+        done = self.runtime.map("Supervised PCA: effects", fit, list(by_tile))
+        fitted = {key: effect for part in done for key, effect in part.items()}
+        return [fitted[key] for key in keys]
 
 
-def _without_locus(job: Job, test: _Test, locus: Locus, observed: np.ndarray) -> _Test:
-    """The same test on what the observed trait's top locus leaves, for that trait and every draw alike."""
-    rest = locus.rest
-    model = SupervisedPca(rest.covariance, job.scheme)
-    tally = tails.Tally(model.statistic(rest.scores(observed))[0], sequential=True)
-    return _Test(test.snps, test.snps[rest.kept], model, rest.scores, tally)
+def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runtime) -> list[Outcome]:
+    """The outcome of each of `pathways`, which the covariates must not wholly explain."""
+    step = _Round(job, reader, runtime)
+    observed = step.scores(0, 1, (np.searchsorted(reader.snps, pathway.snps) for pathway in pathways))
+    tests = step.each("loci", lambda pathway: _Test.of(reader.candidate(pathway), reader, observed), pathways)
+    z = [observed[test.rows, 0] / test.candidate.model.sd for test in tests]
+    fits: list[list[Component]] = []
+    retests: dict[int, tuple[Locus, _Test | None]] = {}
 
+    def components(entry: tuple[_Test, np.ndarray]) -> list[Component]:
+        test, drawn = entry
+        return test.candidate.model.components(np.ascontiguousarray(np.vstack([observed[test.rows].T, drawn])))
 
-def _analyse_round(
-    job: Job, block: Block, scorer: _Scorer, covariance: np.ndarray, pathways: Sequence[Pathway]
-) -> list[Outcome]:
-    private = block.private_draws([_key(job, pathway) for pathway in pathways], min(GUMBEL_DRAWS, job.max_draws))
-    scores = np.hstack([block.scores(0, 1), private]).T
-    tests, fits = [], []
-    loadings = np.zeros((len(pathways), len(covariance)), np.float32)
-    for i, (pathway, own) in enumerate(zip(pathways, np.split(scores[1:], len(pathways)), strict=True)):
-        rows = np.searchsorted(block.snps, pathway.snps)
-        model = SupervisedPca(covariance if len(rows) == len(covariance) else submatrix(covariance, rows), job.scheme)
-        first = np.ascontiguousarray(np.vstack([scores[:1], own]).take(rows, axis=1))
-        squares, sizes = model.statistic(first)
-        fits.append(model.components(first, sizes))
-        tests.append(_Test(pathway.snps, pathway.snps, model, np.asarray, tails.Tally(squares[0], sequential=True)))
-        loadings[i, rows[fits[i][0].snps]] = fits[i][0].loadings
+    def retest(i: int) -> tuple[Locus, _Test | None]:
+        locus, rest = reader.without_locus(pathways[i], tests[i].candidate, int(np.abs(z[i]).argmax()))
+        return locus, rest and _Test.of(rest, reader, observed)
 
-    outcomes, retests = [], []
-    for pathway, test, (component, *drawn), count, effect in zip(
-        pathways, tests, fits, _count(job, scorer, tests), block.effects(loadings), strict=True
-    ):
-        observed = scores[:1].take(np.searchsorted(block.snps, pathway.snps), axis=1)
-        z = observed[0] / test.model.sd
-        per_person = effect.per_person if job.keep_scores else None
-        outcome = Outcome(component, z, effect.beta, effect.se, per_person, [draw.stat for draw in drawn], count)
-        outcomes.append(outcome)
-        if count.p <= PROMISING:
-            outcome.locus = find_locus(job.study, pathway, int(np.abs(z).argmax()), test.model.covariance, job.source)
-            if len(outcome.locus.rest.kept):
-                retests.append((outcome, _without_locus(job, test, outcome.locus, observed)))
-    for (outcome, _), count in zip(retests, _count(job, scorer, [test for _, test in retests]), strict=True):
-        outcome.p_without_locus = count.p
+    running, decided = list(tests), False
+    for start, stop in tails.batches(batch_draws(len(reader.snps))):
+        if start < job.max_draws < _DECIDED:
+            stop = min(stop, job.max_draws)
+        scores = step.scores(start + 1, stop + 1, (test.rows for test in running))
+        if not start:
+            fits = step.each(
+                "components", components, list(zip(tests, reader.gumbel_scores(pathways, scores), strict=True))
+            )
+        step.each(f"draws to {stop}", lambda test, scores=scores: test.add(scores, job), running)  # type: ignore[misc]
+        del scores
+        if not decided and stop >= min(_DECIDED, job.max_draws):
+            decided = True
+            promising = [i for i, test in enumerate(tests) if test.tally.p_value(0, None)[0] <= PROMISING]
+            retests = dict(zip(promising, step.each("top loci", retest, promising), strict=True))
+            running += [rest for _, rest in retests.values() if rest]
+        if not (running := [test for test in running if test.wants(job)]):
+            break
+
+    rests = {i: rest for i, (_, rest) in retests.items() if rest}
+    counts = step.counts([*tests, *rests.values()])
+    effects = step.effects(tests, [own[0] for own in fits])
+    outcomes = [
+        Outcome(component, own_z, effect, [draw.stat for draw in drawn], count)
+        for (component, *drawn), own_z, effect, count in zip(fits, z, effects, counts, strict=False)
+    ]
+    for i, count in zip(rests, counts[len(tests) :], strict=True):
+        outcomes[i].p_without_locus = count.p
+    for i, (locus, _) in retests.items():
+        outcomes[i].locus = locus if outcomes[i].count.p <= PROMISING else None
     return outcomes
-
-
-def analyse(job: Job, group: Group) -> Iterator[tuple[list[Pathway], Outcome | None]]:
-    """Each entry of `group.pathways` with its outcome: None if the covariates explain every SNP."""
-    hold = FLOAT32 * len(group.snps) * job.source.width <= job.spare_bytes
-    block = job.source.block(group.snps, hold)
-    covariance = block.covariance()
-    varying = group.snps[np.diag(covariance) > 0]
-    rounds: list[list[list[Pathway]]] = []
-    for twins in group.pathways:
-        if not np.isin(twins[0].snps, varying).any():
-            yield twins, None
-        elif (
-            rounds
-            and len(rounds[-1]) < ROUND_PATHWAYS
-            and sum(len(t[0].snps) ** 2 for t in [*rounds[-1], twins]) <= ROUND_ENTRIES
-        ):
-            rounds[-1].append(twins)
-        else:
-            rounds.append([twins])
-    scorer = _Scorer(block)
-    for members in rounds:
-        yield from zip(
-            members, _analyse_round(job, block, scorer, covariance, [twins[0] for twins in members]), strict=True
-        )

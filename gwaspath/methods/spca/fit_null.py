@@ -11,7 +11,7 @@ from gwaspath.errors import FitError, InputError
 from gwaspath.methods.ranking import ranked
 from gwaspath.methods.shards import gather
 from gwaspath.methods.spca.gumbel import GumbelMixture, fit_mixture
-from gwaspath.result import Meta, Result, new_meta
+from gwaspath.result import Meta, Result, keeps_warnings, new_meta
 from gwaspath.stats.tails import SMALLEST_P, p_value
 
 logger = logging.getLogger(__name__)
@@ -69,6 +69,7 @@ def _fit_gumbel(rows: list[Meta]) -> tuple[GumbelMixture | None, Meta]:
     return mixture, summary | {name: values.round(5).tolist() for name, values in curves.items()}
 
 
+@keeps_warnings
 def fit_null(shards: Sequence[Result]) -> Result:
     """p and q for the output of `spca`, given whole or as all of its shards.
 

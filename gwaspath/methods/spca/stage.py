@@ -2,22 +2,22 @@
 
 import logging
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from gwaspath.defaults import DEFAULT_SEED, SPCA_MAX_DRAWS
 from gwaspath.errors import InputError
-from gwaspath.methods.groups import Group, group_pathways
 from gwaspath.methods.loci import LOCUS_FIELDS, Locus, driver_genes
 from gwaspath.methods.sample_scores import people_for, scores_result
 from gwaspath.methods.shards import Shard
 from gwaspath.methods.signs import oriented_part
-from gwaspath.methods.spca.draws import KEPT_DRAWS, ROUND_ENTRIES, ROUND_PATHWAYS, Job, Outcome, analyse
+from gwaspath.methods.spca.draws import Job, Outcome
+from gwaspath.methods.spca.schedule import by_groups, by_loci
 from gwaspath.methods.spca.statistic import SCHEMES
-from gwaspath.result import Meta, Result, new_meta
-from gwaspath.runtime import FLOAT32, Runtime, serial_blas, tile_rows
-from gwaspath.scores import Source
+from gwaspath.result import Meta, Result, keeps_warnings, new_meta
+from gwaspath.runtime import Runtime, serial_blas
 from gwaspath.study import Pathway, Study
 
 logger = logging.getLogger(__name__)
@@ -26,12 +26,6 @@ _DRIVER_SNPS = 20
 # Pathways with p at most this also carry the strongest SNPs of their top locus, for the report's plot.
 _PLOTTED = 0.005
 _REGION_SNPS = 80
-# Memory, in float32 numbers. For each SNP: a batch's scores and sort keys, and the Lanczos vectors of a pool of runs.
-_WORK_PER_SNP = 3200
-# Vectors of a source's width: a batch of draws while it is made, and a round's components.
-_WORK_VECTORS = 800
-# A person's score on a pathway: as computed, and in float64 in the table and its file.
-_PER_SCORE = 4
 _PATHWAY_SCHEMA = pa.schema(
     [
         ("pathway", pa.string()),
@@ -110,16 +104,16 @@ def _region(study: Study, pathway: Pathway, z: np.ndarray, locus: Locus) -> Meta
     return {"pos": study.snps.pos[snps[shown]].tolist(), "z": size[shown].round(2).tolist()}
 
 
-def _entry(study: Study, pathway: Pathway, outcome: Outcome | None, keep_snps: bool) -> _Entry:
-    if outcome is None:
-        return _untested(pathway, "explained by the covariates")
+def _entry(study: Study, keep_snps: bool, pathway: Pathway, outcome: Outcome | str) -> _Entry:
+    if isinstance(outcome, str):
+        return _untested(pathway, outcome)
     entry, count = _untested(pathway, "ok"), outcome.count
-    entry.scores = outcome.scores
+    entry.scores = outcome.effect.per_person
     entry.row |= {
         "n_selected": len(outcome.component.snps),
         "stat": outcome.component.stat,
-        "beta": _finite(outcome.beta),
-        "se": _finite(outcome.se),
+        "beta": _finite(outcome.effect.beta),
+        "se": _finite(outcome.effect.se),
         "z_null": _finite(count.z_null),
         "n_draws": count.n_draws,
         "n_exceed": count.n_exceed,
@@ -135,7 +129,9 @@ def _entry(study: Study, pathway: Pathway, outcome: Outcome | None, keep_snps: b
             top = snps.drop_columns("pathway").slice(0, _DRIVER_SNPS).to_pylist()
             entry.drivers = {
                 "genes": driver_genes(study, pathway.genes, weights),
-                "snps": [snp | {name: round(snp[name], 4) for name in ("loading", "z")} for snp in top],
+                "snps": [
+                    snp | {name: round(snp[name], 4) for name in ("loading", "z")} for snp in top if snp["loading"]
+                ],
                 "locus": outcome.locus.driver
                 | (_region(study, pathway, outcome.z, outcome.locus) if count.p <= _PLOTTED else {}),
             }
@@ -146,24 +142,7 @@ def _finite(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
-def _plan_memory(
-    runtime: Runtime, source: Source, groups: list[Group], max_draws: int, scores: bool
-) -> tuple[int, int, int]:
-    """Threads, how many draws to keep, and each thread's bytes for held SNPs."""
-    m, width = max((len(group.snps) for group in groups), default=0), source.width
-    covariance = 2 * m * m  # the group's, and one replicate's block of it
-    a_round = 2 * max(m * m, min(ROUND_ENTRIES, ROUND_PATHWAYS * m * m))  # with and without the top loci
-    per_snp = (min(max_draws, KEPT_DRAWS) + _WORK_PER_SNP) * m
-    vectors = (min(m, tile_rows(width)) + _WORK_VECTORS) * width
-    each = int(m * source.snp_bytes) + FLOAT32 * (covariance + a_round + per_snp + vectors)
-    n_pathways = sum(len(twins) for group in groups for twins in group.pathways)
-    shared = FLOAT32 * _PER_SCORE * width * n_pathways if scores else 0
-    workers = runtime.workers(f"spca on {width:,} samples, with up to {m:,} SNPs at once,", shared, each)
-    spare = runtime.spare - shared - workers * each
-    kept = min(spare // 2 // (FLOAT32 * width), max_draws)
-    return workers, kept, (spare - kept * FLOAT32 * width) // workers
-
-
+@keeps_warnings
 @serial_blas()
 def spca(
     study: Study,
@@ -185,19 +164,10 @@ def spca(
             f"thresholds must be one of {SCHEMES} and max_draws at least 1, not {thresholds!r} and {max_draws}"
         )
     study, runtime = oriented_part(study, "spca"), runtime or Runtime()
-    groups = group_pathways(study)
-    if shard:
-        groups = [groups[i] for i in shard.select([group.cost for group in groups])]
     source = study.scores(seed)
     people = people_for(source) if scores else None
-    workers, kept_draws, spare = _plan_memory(runtime, source, groups, max_draws, scores)
-    source.keep(kept_draws)
-    job = Job(study, source, thresholds, max_draws, scores, spare)
-
-    def work(group: Group) -> list[_Entry]:
-        return [_entry(study, pathway, outcome, snps) for twins, outcome in analyse(job, group) for pathway in twins]
-
-    entries = [entry for done in runtime.map("Supervised PCA", work, groups, workers) for entry in done]
+    job, schedule = Job(max_draws, thresholds == "log", scores), by_loci if thresholds == "log" else by_groups
+    entries = schedule(job, study, source, shard or Shard(1, 1), partial(_entry, study, snps), runtime)
     logger.info("spca: tested %d pathways", sum(entry.row["status"] == "ok" for entry in entries))
     if shard is None or shard.index == 1:
         entries += [_untested(pathway, pathway.status) for pathway in study.pathways if pathway.status != "ok"]

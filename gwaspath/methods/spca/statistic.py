@@ -20,10 +20,11 @@ from gwaspath.stats.lanczos import (
     squared_statistic,
 )
 from gwaspath.stats.loci import submatrix
+from gwaspath.stats.score_tails import score_copies
 
 SCHEMES = ("log", "paper")
 # A later threshold must win by more than rounding, so that copies of a SNP do not decide which one is chosen.
-_MARGIN = 1 + 1e-5
+MARGIN = 1 + 1e-5
 _HUBS = 64
 _POOL = 256
 # Costs, in BLAS multiplications for each entry of a matrix: packing it for a product, and copying it out of C.
@@ -99,7 +100,7 @@ def _gathered(
                 floor = max(floor, sums[h])
             floors[b, t] = floor
             if t < count:
-                value = squared_statistic(block, top[: sizes[t]], floor, best[b] * _MARGIN, basis, state)
+                value = squared_statistic(block, top[: sizes[t]], floor, best[b] * MARGIN, basis, state)
                 if value > 0:
                     best[b], chosen[b] = value, sizes[t]
 
@@ -159,7 +160,7 @@ def _masked(
         for slot in range(live):
             vector, product, home = vectors[slot], products[slot], homes[slot]
             t, b = divmod(runs[home], replicates)
-            mask, floor, bar = masks[home], floors[b, t], best[b] * _MARGIN
+            mask, floor, bar = masks[home], floors[b, t], best[b] * MARGIN
             for i in range(m):
                 product[i] *= mask[i]
             value = advance(product, vector, previous[slot], states[home], steps[home], squares[home], floor, bar)
@@ -177,6 +178,32 @@ def _masked(
             elif value > 0:
                 best[b], chosen[b] = value, sizes[t]
         live = kept
+
+
+@kernel()
+def _keys(scores: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    keys = np.empty(scores.shape, np.uint64)
+    sizes = np.empty(len(sd), np.float32)
+    bits = sizes.view(np.uint32)
+    for b in range(len(scores)):
+        for i in range(len(sd)):
+            sizes[i] = abs(scores[b, i] / sd[i])
+        for i in range(len(sd)):
+            keys[b, i] = np.uint64(np.uint32(0xFFFFFFFF) - bits[i]) << np.uint64(32) | np.uint64(i)
+    return keys
+
+
+def ranking(scores: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """Each replicate's SNPs (B, m) by falling |z|, then by position. Sorting packed keys beats an argsort."""
+    keys = _keys(scores, sd)
+    keys.sort(axis=1)
+    return keys.astype(np.uint32)
+
+
+def oriented(loadings: np.ndarray) -> np.ndarray:
+    """With the largest positive, which on minor alleles depends on neither the trait nor a file's allele order."""
+    magnitude = np.abs(loadings)
+    return loadings * np.sign(loadings[np.argmax(magnitude >= 0.999 * magnitude.max())])
 
 
 @dataclass(frozen=True)
@@ -203,41 +230,34 @@ class SupervisedPca:
         self._whole, eigenvalue = leading_component(covariance)
         self._whole_weights = (self._whole / np.sqrt(max(eigenvalue, 1e-30))).astype(np.float32)
 
-    def _order(self, scores: np.ndarray) -> np.ndarray:
-        """Each replicate's SNPs (B, m) by falling |z|, then by position. Sorting packed keys beats an argsort."""
-        keys = (~np.abs(scores / self.sd).view(np.uint32)).astype(np.uint64) << np.uint64(32)
-        keys |= np.arange(scores.shape[1], dtype=np.uint64)
-        keys.sort(axis=1)
-        return keys.astype(np.uint32)
+    def copies(self) -> np.ndarray:
+        """The SNPs' `score_copies`."""
+        return score_copies(self.covariance)
 
     def statistic(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The largest T^2 (B,) and its threshold (B,), for C-ordered float32 `scores` (B, m)."""
         count, m = scores.shape
-        order = self._order(scores)
+        order = ranking(scores, self.sd)
         best, chosen = np.zeros(count), np.full(count, m)
         floors = np.empty((count, len(self._sizes)))
         _gathered(self.covariance, self._shares, scores, order, self._sizes, self._n_gathered, best, chosen, floors)
         if self._n_gathered < len(self._sizes):
             _masked(self.covariance, scores, order, self._sizes, self._n_gathered, best, chosen, floors)
         whole = (scores @ self._whole_weights).astype(np.float64) ** 2
-        wins = whole > best * _MARGIN
+        wins = whole > best * MARGIN
         return np.where(wins, whole, best), np.where(wins, m, chosen)
 
-    def components(self, scores: np.ndarray, sizes: np.ndarray) -> list[Component]:
-        """The component of each replicate in `scores` (B, m) at its threshold in `sizes` (B,).
-
-        The sign rule looks only at the loadings, so with minor-allele counts it depends on neither the trait
-        nor a file's allele order.
-        """
+    def components(self, scores: np.ndarray) -> list[Component]:
+        """The winning component of each replicate in `scores` (B, m)."""
+        sizes = self.statistic(scores)[1]
         components = []
-        for row, order, size in zip(scores, self._order(scores), sizes, strict=True):
+        for row, order, size in zip(scores, ranking(scores, self.sd), sizes, strict=True):
             snps = np.sort(order[:size]).astype(np.int64)
             if size == len(row):
                 loadings, sd = self._whole, 1 / max(float(np.linalg.norm(self._whole_weights)), 1e-30)
             else:
                 loadings, eigenvalue = leading_component(submatrix(self.covariance, snps), row[snps])
                 sd = np.sqrt(eigenvalue)
-            magnitude = np.abs(loadings)
-            loadings = loadings * np.sign(loadings[np.argmax(magnitude >= 0.999 * magnitude.max())])
+            loadings = oriented(loadings)
             components.append(Component(snps, loadings, float(loadings @ row[snps] / sd)))
         return components

@@ -7,7 +7,7 @@ from gwaspath.errors import InputError
 from gwaspath.methods.finish import finish
 from gwaspath.methods.groups import group_pathways
 from gwaspath.methods.shards import Shard
-from gwaspath.methods.spca import draws as spca_draws
+from gwaspath.methods.spca import schedule
 from gwaspath.methods.spca.fit_null import fit_null
 from gwaspath.methods.spca.stage import spca
 from gwaspath.result import Result
@@ -45,8 +45,9 @@ def test_stat_agrees_with_the_literal_paper(scheme, binary):
     for pathway, row in zip(
         study.pathways, spca(study, thresholds=scheme, max_draws=1).pathways.table.to_pylist(), strict=True
     ):
+        loci = np.cumsum(np.diff(study.snps.axis[pathway.snps], prepend=0) > 250_000) * (scheme == "log")
         literal = by_regressions(
-            study.genotypes.centred(pathway.snps).T.astype(float), study.samples.trait, covariates, binary, scheme
+            study.genotypes.centred(pathway.snps).T.astype(float), study.samples.trait, covariates, binary, scheme, loci
         )
         # Score and Wald statistics differ by O(T^2 / n), where a rare allele's n is its few dozen carriers.
         assert abs(row["stat"]) == pytest.approx(max(literal.values()), rel=0.04 if binary else 0.003)
@@ -70,7 +71,7 @@ def test_loadings_rebuild_the_scores_and_model_one(study, whole):
 
 def test_one_causal_snp_is_found_and_explains_its_pathway(study, whole):
     row = next(row for row in fit_null([whole.pathways]).table.to_pylist() if row["pathway"] == "P0003")
-    assert (row["p"] < 1e-8, row["p_source"], row["n_draws"]) == (True, "tail", 600)
+    assert (row["p"] < 1e-8, row["p_source"], row["n_draws"]) == (True, "tail", 512)
     assert study.genes[study.pathways[3].genes[0]].name in row["top_locus"].split()[1].split(",")
     assert row["p_without_top_locus"] > 1e-3
 
@@ -111,9 +112,10 @@ def test_groups_hold_each_testable_pathway_once_and_twins_together(study):
     assert all(np.isin(twins[0].snps, group.snps).all() for group in groups for twins in group.pathways)
 
 
-def test_rounds_that_share_scores_change_only_rounding(study, whole, monkeypatch):
-    monkeypatch.setattr(spca_draws, "ROUND_PATHWAYS", 1)
-    table = spca(study, max_draws=600).pathways.table
+def test_rounds_that_share_scores_change_only_rounding(study, monkeypatch):
+    whole = spca(study, thresholds="paper", max_draws=600)
+    monkeypatch.setattr(schedule, "ROUND_PATHWAYS", 1)
+    table = spca(study, thresholds="paper", max_draws=600).pathways.table
     assert table["n_draws"].equals(whole.pathways.table["n_draws"])
     for name in ("stat", "p_tail", "p_without_top_locus"):
         # A p of 1e-20 magnifies the float32 rounding of its tail's scale fifty times.

@@ -36,7 +36,7 @@ def test_statistic_is_that_of_exact_eigenvectors(scheme, m, n, traits):
     scores, covariance = scores_and_covariance(m, n, traits, seed=m)
     model = SupervisedPca(covariance, scheme)
     squares, sizes = model.statistic(scores)
-    for row, square, size, component in zip(scores, squares, sizes, model.components(scores, sizes), strict=True):
+    for row, square, size, component in zip(scores, squares, sizes, model.components(scores), strict=True):
         exact = by_eigenvectors(row, covariance, scheme)
         # The residual tolerance of 2e-5, over an eigenvalue gap of a few percent.
         assert np.sqrt(square) == pytest.approx(max(exact.values()), abs=2e-3)
