@@ -213,7 +213,7 @@ def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runt
 
     def retest(i: int) -> tuple[Locus, _Test | None]:
         locus, rest = reader.without_locus(pathways[i], tests[i].candidate, int(np.abs(z[i]).argmax()))
-        return locus, rest and _Test.of(rest, reader, observed)
+        return locus, _Test.of(rest, reader, observed) if rest else None
 
     running, decided = list(tests), False
     for start, stop in tails.batches(batch_draws(len(reader.snps))):
