@@ -44,12 +44,13 @@ METHODS = {
     ),
     "competitive": Method(
         "set-test",
-        "a competitive regression of gene-level scores that allows for gene size, SNP density and "
-        "correlation between genes, after MAGMA",
-        "de Leeuw et al. 2015",
+        "a competitive regression of gene scores, which count independent signals and the gene test, allowing for "
+        "gene size, SNP density and correlation between genes",
+        None,
         _COMPETITIVE,
         draws=False,
     ),
+    "magma": Method("set-test", "MAGMA's competitive regression", "de Leeuw et al. 2015", _COMPETITIVE, draws=False),
     "self-contained": Method(
         "set-test",
         "a self-contained test of gene-level scores, after MAGMA",
@@ -89,6 +90,14 @@ METHODS = {
     "sumstat": Method("set-test", "sums of the largest SNP statistics", "Hoh et al. 2001", _SELF_CONTAINED, draws=True),
 }
 SET_METHODS = tuple(name for name, method in METHODS.items() if method.command == "set-test")
+# The rows with `method` = `property`, which are columns of `--gene-covar` and not pathways.
+PROPERTY = Method(
+    "set-test",
+    "MAGMA's gene-property regression, one-sided and given each gene's average",
+    "de Leeuw et al. 2015",
+    "Does association rise with the property?",
+    draws=False,
+)
 
 # The papers that a methods paragraph cites, by the key that stands in its text.
 REFERENCES = {

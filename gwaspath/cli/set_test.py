@@ -43,8 +43,23 @@ OPTIONS = [
         default=defaults.FISHER_CUTOFFS[0],
         help="What makes a SNP significant for the fisher method.",
     ),
+    option(
+        "--gene-covar",
+        type=options.INPUT,
+        help="A table of gene properties, such as expression by tissue. Each column is tested.",
+    ),
 ]
-_SETTINGS = [*OPTIONS, draws_option("--max-draws"), options.SHARD, options.SEED]
+_SELECTION = [
+    option("--condition", metavar="PATHWAY", multiple=True, help="Test competitively given it. Repeatable."),
+    option("--stepwise", is_flag=True, help="Select the pathways that account for the others, by competitive."),
+    option(
+        "--stepwise-alpha",
+        type=options.OPEN_FRACTION,
+        default=defaults.STEPWISE_ALPHA,
+        help="The family-wise level at which --stepwise stops.",
+    ),
+]
+_SETTINGS = [*OPTIONS, *_SELECTION, draws_option("--max-draws"), options.SHARD, options.SEED]
 
 
 @click.command(
@@ -59,7 +74,7 @@ def command(**values: Any) -> None:
 
     \b
     Example:
-      gwaspath set-test map.parquet --bfile study --method artp,competitive -o tests.tsv
+      gwaspath set-test map.parquet --bfile study --method competitive --stepwise -o tests.tsv
     """
     from gwaspath.methods.sets.stage import set_test
 

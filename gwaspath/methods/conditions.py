@@ -1,10 +1,19 @@
-"""The pathways that a test is conditioned on."""
+"""The pathways that a test is conditioned on, and which test selects them."""
 
 import difflib
 from collections.abc import Sequence
 
 from gwaspath.errors import InputError
 from gwaspath.study import Pathway, Study
+
+CONDITIONED_ON = "conditioned on"
+# With fewer genes, a few associated pathways are much of the background that they are compared with.
+LEAST_GENES = 200
+
+
+def too_few_genes(study: Study) -> bool:
+    """Whether the study is too small for `competitive` to select pathways, as one of candidate genes is."""
+    return len(study.genes) < LEAST_GENES
 
 
 def known_pathways(study: Study, names: Sequence[str]) -> list[Pathway]:

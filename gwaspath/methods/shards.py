@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from gwaspath.errors import InputError
-from gwaspath.result import COHORT_FILES, MAP_FILES, TEST_FILES, Meta, Result
+from gwaspath.result import COHORT_FILES, MAP_FILES, TEST_FILES, Meta, Result, all_warnings
 
 # A file counts by its fingerprint, since nodes may reach it by different paths.
 _PATHS = {"bfile", "pfile", *TEST_FILES, *MAP_FILES, *COHORT_FILES}
@@ -86,4 +86,5 @@ def gather(results: Sequence[Result]) -> Result:
         table = pa.concat_tables([result.table for result in results], promote_options="permissive")
     except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
         raise InputError(f"the shards' columns do not match: {error}") from error
-    return Result(table, {**results[0].meta, "shard": None, "drivers": dict(sorted(drivers.items()))})
+    merged = {"drivers": dict(sorted(drivers.items())), "warnings": all_warnings(result.meta for result in results)}
+    return Result(table, {**results[0].meta, "shard": None, **merged})

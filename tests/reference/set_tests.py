@@ -172,18 +172,6 @@ def raised_correlation(y, design, correlation, places):
     return raised
 
 
-def competitive(z, covariates, correlation, places, members):
-    """The set's coefficient and its one-sided p, by least squares with a sandwich variance."""
-    y, others = normal_scores(z), with_crowding(covariates, correlation, places)
-    design = np.c_[np.isin(np.arange(len(z)), members), others]
-    weights = np.linalg.pinv(design)
-    dof = len(z) - np.linalg.matrix_rank(design)
-    noise = ((y - design @ weights @ y) ** 2).sum() / dof
-    raised = raised_correlation(y, others, correlation, places)
-    variance = noise * max(weights[0] @ raised @ weights[0], weights[0] @ weights[0])
-    return weights[0] @ y, stats.t.sf(weights[0] @ y / np.sqrt(variance), dof)
-
-
 def random_set_z(best, n_effective, correlation, places, members):
     size = np.log(n_effective).round(4)
     count = min(max(len(best) // 25, 1), 10)

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from gwaspath.methods.sets import enrichment, genes, truncation
-from gwaspath.methods.sets.competitive import indicators
+from gwaspath.methods.sets.members import indicators
 from gwaspath.methods.sets.scan import Scan
 from gwaspath.methods.sets.snps import BEYOND_DRAWS, minus_log_p, tempered
 from gwaspath.methods.sets.stage import set_test

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -10,10 +9,11 @@ from scipy import sparse
 from scipy.special import log_ndtr, ndtr
 
 from gwaspath.methods.groups import Group
-from gwaspath.methods.sets import competitive, enrichment
+from gwaspath.methods.sets import enrichment
 from gwaspath.methods.sets.artp import artp
-from gwaspath.methods.sets.genes import correlations
-from gwaspath.methods.sets.neighbours import Neighbours
+from gwaspath.methods.sets.competitive.tables import Comparisons
+from gwaspath.methods.sets.gene_z import gene_z
+from gwaspath.methods.sets.members import indicators
 from gwaspath.methods.sets.scan import Scan
 from gwaspath.methods.sets.snps import BEYOND_BULK, minus_log_p, tempered
 from gwaspath.methods.sets.truncation import sumstat
@@ -32,6 +32,9 @@ BATCH = 32
 # Vectors that `pca` holds: the SNPs being read, and copies of each pathway's component.
 _STRIP_VECTORS, _COMPONENT_COPIES = 64, 3
 EXPLAINED = Verdict(status="explained by the covariates")
+# The LD matrix of this many SNPs takes 1.6 GB.
+PCA_SNPS = 20_000
+_TOO_LARGE = Verdict(status=f"more than {PCA_SNPS} SNPs")
 _NO_BACKGROUND = Verdict(status="no SNPs outside the pathway")
 
 
@@ -43,17 +46,15 @@ def pca_bytes(group: Group, source: Source) -> int:
 
 @dataclass(frozen=True)
 class SetTests:
-    """The tests of the distinct pathways of `groups`. Verdicts come in the order of `pathways`."""
+    """The tests of some distinct `pathways`, in whose order verdicts come. `pca` reads them in `groups`."""
 
     scan: Scan
+    comparisons: Comparisons
+    pathways: list[Pathway]
     groups: Sequence[Group]
     fisher_cutoff: str
     runtime: Runtime
     workers: int
-
-    @cached_property
-    def pathways(self) -> list[Pathway]:
-        return [twins[0] for group in self.groups for twins in group.pathways]
 
     def run(self, method: str) -> list[Verdict]:
         """The verdicts of the method with this name."""
@@ -61,13 +62,14 @@ class SetTests:
             "artp": lambda: self.each(method, lambda pathway: artp(self.scan, pathway), self.pathways),
             "self-contained": lambda: self.each(method, self._self_contained, self.pathways),
             "sumstat": lambda: self.each(method, self._sumstat, self.pathways),
-            "competitive": self._competitive,
+            "competitive": lambda: self._own(self.comparisons.competitive()),
+            "magma": lambda: self._own(self.comparisons.magma()),
             "gene-z": self._gene_z,
             "fisher": self._fisher,
             "gsea": self._gsea,
             "pca": self._pca,
         }
-        if not self.pathways or not len(self._testable):
+        if not self.pathways or not self.scan.copies.any():
             return [EXPLAINED] * len(self.pathways)
         return [
             verdict if self.scan.copies[pathway.genes].any() else EXPLAINED
@@ -89,30 +91,15 @@ class SetTests:
         statistics = sumstat(self.scan.half_squares, pathway.snps, self.scan.copies[pathway.genes].max())
         return by_draws(statistics, statistics)
 
-    @cached_property
-    def _testable(self) -> np.ndarray:
-        """The genes that have a test. They are the universe of the competitive methods."""
-        return np.flatnonzero(self.scan.copies)
-
-    @cached_property
-    def _gene_sets(self) -> list[np.ndarray]:
-        return [np.searchsorted(self._testable, p.genes[self.scan.copies[p.genes] > 0]) for p in self.pathways]
-
-    @cached_property
-    def _neighbours(self) -> Neighbours:
-        starts, ends = (places[self._testable] for places in self.scan.places)
-        components = [self.scan.components[g] for g in self._testable]
-        return Neighbours(correlations(components, starts, ends), starts, ends)
-
-    def _competitive(self) -> list[Verdict]:
-        scan, genes = self.scan, self._testable
-        covariates = competitive.gene_covariates(scan.n_snps[genes], scan.n_effective[genes], scan.variance[genes])
-        return competitive.competitive(scan.z[genes], covariates, self._neighbours, self._gene_sets)
+    def _own(self, verdicts: Sequence[Verdict]) -> list[Verdict]:
+        """Those for `pathways`, from the `verdicts` of all the study's distinct pathways."""
+        by_name = {twins[0].name: verdict for twins, verdict in zip(self.comparisons.twins, verdicts, strict=True)}
+        return [by_name[pathway.name] for pathway in self.pathways]
 
     def _gene_z(self) -> list[Verdict]:
-        scan, genes = self.scan, self._testable
-        best = minus_log_p(scan.snp_size[[scan.best_snp(g) for g in genes]]).astype(np.float64)
-        return competitive.gene_z(best, scan.n_effective[genes], self._neighbours, self._gene_sets)
+        scan, universe = self.scan, self.comparisons.universe
+        best = minus_log_p(scan.snp_size[[scan.best_snp(g) for g in universe.genes]]).astype(np.float64)
+        return self._own(gene_z(best, universe.n_effective, universe.neighbours, self.comparisons.sets))
 
     def _enrichment(
         self,
@@ -122,7 +109,7 @@ class SetTests:
     ) -> list[Verdict]:
         """All pathways' `statistic`, a batch of replicates at a time, and what `judge` makes of each (T,)."""
         values = self.scan.half_squares
-        members = competitive.indicators([pathway.snps for pathway in self.pathways], len(values)).tocsc()
+        members = indicators([pathway.snps for pathway in self.pathways], len(values)).tocsc()
         statistics = np.empty((len(self.pathways), self.scan.n_replicates), np.float32)
 
         def work(first: int) -> None:
@@ -161,7 +148,9 @@ class SetTests:
 
     def _pca(self) -> list[Verdict]:
         done = self.runtime.map("set-test: pca", self._pca_group, self.groups, self.workers)
-        return [verdict for group in done for verdict in group]
+        names = (twins[0].name for group in self.groups for twins in group.pathways)
+        by_name = dict(zip(names, (verdict for group in done for verdict in group), strict=True))
+        return [by_name.get(pathway.name, _TOO_LARGE) for pathway in self.pathways]
 
     def _pca_group(self, group: Group) -> list[Verdict]:
         """PC1 needs the LD between all of a pathway's genes. The pass does not keep it, so read them."""

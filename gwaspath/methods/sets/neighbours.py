@@ -31,6 +31,14 @@ class Neighbours:
         g, h = upper.row, upper.col
         return g, h, upper.data, np.maximum(self.starts[g] - self.ends[h], self.starts[h] - self.ends[g])
 
+    def near(self) -> "Neighbours":
+        """Only the pairs that are linked or close, and none with a correlation below zero."""
+        g, h, linked, gap = self._pairs
+        kept = (linked > _LD_CLASSES[0]) | (gap <= _CLOSE)
+        # A stored zero would be lost, and its pair with it.
+        upper = sparse.csr_array((linked[kept].clip(1e-9), (g[kept], h[kept])), shape=self.correlation.shape)
+        return Neighbours(upper + upper.T + sparse.csr_array(sparse.eye(len(self.starts))), self.starts, self.ends)
+
     def crowding(self) -> np.ndarray:
         """Covariates (G, 2): the logs of a gene's summed correlations, and of the genes within 100 kb of it.
 

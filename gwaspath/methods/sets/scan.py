@@ -15,7 +15,7 @@ from gwaspath.scores import Source
 from gwaspath.stats.spectra import COMPONENTS, SKETCH_WIDTH
 from gwaspath.study import Study
 
-COMPARING_GENES = {"competitive", "gene-z"}
+COMPARING_GENES = {"competitive", "magma", "gene-z", "property"}
 COMPARING_SNPS = {"fisher", "gsea"}
 _KEEPING_SNPS = COMPARING_SNPS | {"sumstat"}
 _BLOCK_SNPS = 1536
@@ -65,7 +65,7 @@ class Scan:
     def __init__(self, study: Study, source: Source, methods: Collection[str], n_draws: int):
         self.study, self.source = study, source
         self._methods = set(methods)
-        self.n_replicates = n_draws + 1 if any(METHODS[name].draws for name in methods) else 1
+        self.n_replicates = n_draws + 1 if any(name in METHODS and METHODS[name].draws for name in methods) else 1
         self._blocks = _blocks(study, source.width)
         n_genes, n_snps = len(study.genes), len(study.snps.pos)
         self.in_pathway, self._snp_in_pathway = np.zeros(n_genes, bool), np.zeros(n_snps, bool)

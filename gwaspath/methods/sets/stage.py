@@ -2,25 +2,31 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from scipy.special import ndtr
 
 from gwaspath.catalogue import SET_METHODS
-from gwaspath.defaults import DEFAULT_SEED, DEFAULT_SET_METHODS, FISHER_CUTOFFS, SET_TEST_MAX_DRAWS
+from gwaspath.defaults import DEFAULT_SEED, DEFAULT_SET_METHODS, FISHER_CUTOFFS, SET_TEST_MAX_DRAWS, STEPWISE_ALPHA
 from gwaspath.errors import InputError
+from gwaspath.io.fingerprint import fingerprint
+from gwaspath.io.gene_properties import read_properties
+from gwaspath.methods.conditions import known_pathways
 from gwaspath.methods.groups import Group, group_pathways
 from gwaspath.methods.loci import LOCUS_FIELDS, PROMISING
 from gwaspath.methods.ranking import ranked
 from gwaspath.methods.sets.artp import surroundings, surroundings_bytes, without_top_locus
-from gwaspath.methods.sets.dispatch import BATCH, EXPLAINED, SetTests, pca_bytes
+from gwaspath.methods.sets.competitive.properties import Properties
+from gwaspath.methods.sets.competitive.tables import SIGNAL_FIELDS, STEP_FIELDS, Comparisons
+from gwaspath.methods.sets.dispatch import BATCH, EXPLAINED, PCA_SNPS, SetTests, pca_bytes
 from gwaspath.methods.sets.scan import COMPARING_SNPS, Scan
 from gwaspath.methods.sets.verdict import Verdict
 from gwaspath.methods.shards import Shard
 from gwaspath.methods.signs import require_signs
-from gwaspath.result import Meta, Result, new_meta
+from gwaspath.result import Meta, Result, keeps_warnings, new_meta
 from gwaspath.runtime import FLOAT32, Runtime, serial_blas
 from gwaspath.stats.tails import SMALLEST_P
 from gwaspath.study import Pathway, Study
@@ -29,20 +35,18 @@ logger = logging.getLogger(__name__)
 
 # A SNP's place in a pathway, in the sparse lists by pathway and by SNP.
 _MEMBER_BYTES = 32
-_SCHEMA = pa.schema(
-    [
-        ("pathway", pa.string()),
-        ("method", pa.string()),
-        ("n_genes", pa.int64()),
-        ("n_snps", pa.int64()),
-        ("stat", pa.float64()),
-        ("z_null", pa.float64()),
-        ("p", pa.float64()),
-        ("p_source", pa.string()),
-        *LOCUS_FIELDS,
-        ("status", pa.string()),
-    ]
-)
+_FIELDS = [
+    ("pathway", pa.string()),
+    ("method", pa.string()),
+    ("n_genes", pa.int64()),
+    ("n_snps", pa.int64()),
+    ("stat", pa.float64()),
+    ("z_null", pa.float64()),
+    ("p", pa.float64()),
+    ("p_source", pa.string()),
+    *LOCUS_FIELDS,
+    ("status", pa.string()),
+]
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,8 @@ class SetTestOutput:
     genes: Result
 
 
-def _check(methods: Sequence[str], max_draws: int, fisher_cutoff: str) -> None:
+def _check(options: Meta) -> None:
+    methods, max_draws, fisher_cutoff = options["methods"], options["max_draws"], options["fisher_cutoff"]
     for method in methods or [""]:
         if method not in SET_METHODS:
             raise InputError(f"there is no method {method!r}: choose from {', '.join(SET_METHODS)}")
@@ -61,13 +66,32 @@ def _check(methods: Sequence[str], max_draws: int, fisher_cutoff: str) -> None:
         raise InputError(f"there is no cut-off {fisher_cutoff!r}: choose from {', '.join(FISHER_CUTOFFS)}")
     if max_draws < 1:
         raise InputError(f"--max-draws must be at least 1, not {max_draws}")
+    if options["stepwise"] and "competitive" not in methods:
+        raise InputError("--stepwise selects by the competitive test: add it to --method")
+    if options["stepwise"] and not 0 < options["stepwise_alpha"] < 1:
+        raise InputError(f"--stepwise-alpha must be between 0 and 1, not {options['stepwise_alpha']}")
+    conditional = [method for method in methods if method in ("competitive", "magma")]
+    if options["condition"] and not conditional and not options["gene_covar"]:
+        raise InputError("--condition is for the methods competitive and magma, and for --gene-covar")
+    if options["condition"] and (others := [method for method in methods if method not in conditional]):
+        logger.warning("--condition has no effect on %s", ", ".join(others))
 
 
-def _workers(scan: Scan, groups: Sequence[Group], methods: Sequence[str], runtime: Runtime) -> int:
+def _distinct(study: Study) -> list[list[Pathway]]:
+    """The testable pathways, with those that have the very same genes together."""
+    distinct: dict[bytes, list[Pathway]] = {}
+    for pathway in study.pathways:
+        if pathway.status == "ok":
+            distinct.setdefault(pathway.genes.tobytes(), []).append(pathway)
+    return list(distinct.values())
+
+
+def _workers(
+    scan: Scan, pathways: Sequence[Pathway], groups: Sequence[Group], methods: Sequence[str], runtime: Runtime
+) -> int:
     """How many threads fit in memory through every step."""
     study = scan.study
     kept, each = scan.bytes_kept(), [scan.bytes_per_block()]
-    pathways = [twins[0] for group in groups for twins in group.pathways]
     if "artp" in methods:
         each.append(surroundings_bytes(scan, pathways))
     if "pca" in methods:
@@ -78,7 +102,7 @@ def _workers(scan: Scan, groups: Sequence[Group], methods: Sequence[str], runtim
     return runtime.workers(f"set-test with {scan.n_replicates - 1} draws", kept, max(each))
 
 
-def _top_loci(tests: SetTests, verdicts: Sequence[Verdict]) -> dict[str, tuple[Meta, Meta]]:
+def _top_loci(tests: SetTests, mine: Sequence[list[Pathway]], verdicts: Sequence[Verdict]) -> tuple[Meta, Meta]:
     """The locus columns and the drivers of each pathway that ARTP finds promising."""
     scan = tests.scan
     promising = [w for w, v in zip(tests.pathways, verdicts, strict=True) if v.p and v.p <= PROMISING]
@@ -89,17 +113,18 @@ def _top_loci(tests: SetTests, verdicts: Sequence[Verdict]) -> dict[str, tuple[M
         shared.setdefault((lead, part.genes.tobytes()), (lead, part, []))[2].append(pathway)
     jobs = list(shared.values())
     done = tests.runtime.map("set-test: top loci", lambda job: without_top_locus(scan, *job), jobs, tests.workers)
-    return {
+    outcomes = {
         pathway.name: outcome
-        for (_, _, pathways), outcomes in zip(jobs, done, strict=True)
-        for pathway, outcome in zip(pathways, outcomes, strict=True)
+        for (_, _, pathways), each in zip(jobs, done, strict=True)
+        for pathway, outcome in zip(pathways, each, strict=True)
     }
+    named = sorted((w.name, twins[0].name) for twins in mine if twins[0].name in outcomes for w in twins)
+    return {name: outcomes[first][0] for name, first in named}, {name: outcomes[first][1] for name, first in named}
 
 
-def _row(pathway: Pathway, method: str, verdict: Verdict) -> Meta:
-    cells = {name: None if value != value else value for name, value in asdict(verdict).items()}
-    sizes = {"n_genes": len(pathway.genes), "n_snps": len(pathway.snps)}
-    return {"pathway": pathway.name, "method": method, **sizes, **cells}
+def _row(name: str, method: str, sizes: Meta, verdict: Verdict) -> Meta:
+    cells = {key: None if value != value else value for key, value in vars(verdict).items()}
+    return {"pathway": name, "method": method, **sizes, **cells}
 
 
 def _gene_table(scan: Scan, with_artp: bool) -> pa.Table:
@@ -131,6 +156,29 @@ def _gene_table(scan: Scan, with_artp: bool) -> pa.Table:
     )
 
 
+def _share(
+    study: Study, distinct: Sequence[list[Pathway]], methods: Sequence[str], part: Shard
+) -> tuple[list[list[Pathway]], list[Group]]:
+    """A shard's distinct pathways, and the groups in which `pca` reads those that it can hold."""
+    groups, alone = [], list(distinct)
+    if "pca" in methods:
+        groups = group_pathways(replace(study, pathways=[w for w in study.pathways if len(w.snps) <= PCA_SNPS]))
+        groups = [groups[g] for g in part.select([group.cost for group in groups])]
+        alone = [twins for twins in distinct if len(twins[0].snps) > PCA_SNPS]
+    alone = [alone[k] for k in part.select([len(twins[0].genes) for twins in alone])]
+    return [*(twins for group in groups for twins in group.pathways), *alone], groups
+
+
+def _property_rows(comparisons: Comparisons, table: Properties) -> list[Meta]:
+    tested = ~np.isnan(table.values) & (comparisons.scan.copies > 0)[:, None]
+    verdicts = comparisons.properties(table) if tested.any() else [EXPLAINED] * len(table.names)
+    return [
+        _row(name, "property", {"n_genes": count}, verdict)
+        for name, count, verdict in zip(table.names, tested.sum(axis=0).tolist(), verdicts, strict=True)
+    ]
+
+
+@keeps_warnings
 @serial_blas()
 def set_test(
     study: Study,
@@ -138,6 +186,10 @@ def set_test(
     methods: Sequence[str] = DEFAULT_SET_METHODS,
     max_draws: int = SET_TEST_MAX_DRAWS,
     fisher_cutoff: str = FISHER_CUTOFFS[0],
+    condition: Sequence[str] = (),
+    stepwise: bool = False,
+    stepwise_alpha: float = STEPWISE_ALPHA,
+    gene_covar: Path | str | None = None,
     seed: int = DEFAULT_SEED,
     shard: Shard | None = None,
     runtime: Runtime | None = None,
@@ -145,38 +197,59 @@ def set_test(
     """Test every pathway by each of `methods`, which are among `catalogue.SET_METHODS`.
 
     All methods share one pass over the genotypes and the same `max_draws` null draws. A `shard` reports its
-    share of the pathways and of the genes, but makes the whole pass.
+    share of the pathways and of the genes, but makes the whole pass. `competitive`, `magma` and the properties in the
+    file `gene_covar` are tested given the pathways named in `condition`, and with `stepwise`, `competitive` selects.
     """
     methods = list(dict.fromkeys(methods))
-    _check(methods, max_draws, fisher_cutoff)
+    options: Meta = {
+        "methods": methods,
+        "max_draws": max_draws,
+        "fisher_cutoff": fisher_cutoff,
+        "condition": [condition] if isinstance(condition, str) else list(condition),
+        "stepwise": stepwise,
+        "stepwise_alpha": stepwise_alpha,
+        "gene_covar": None if gene_covar is None else str(gene_covar),
+    }
+    _check(options)
     for method in methods:
         require_signs(study, method)
     runtime, part = runtime or Runtime(), shard or Shard(1, 1)
-    groups = group_pathways(study)
-    groups = [groups[g] for g in part.select([group.cost for group in groups])]
-    scan = Scan(study, study.scores(seed), methods, max_draws)
-    tests = SetTests(scan, groups, fisher_cutoff, runtime, _workers(scan, groups, methods, runtime))
-    logger.info("running %s on %d distinct pathways", ", ".join(methods), len(tests.pathways))
-    scan.run(runtime, tests.workers)
+    whole, known, distinct = part.count == 1, known_pathways(study, options["condition"]), _distinct(study)
+    meta = new_meta("set-test", options, study.meta, seed=seed, shard=None if whole else [part.index, part.count])
+    properties = None
+    if gene_covar is not None:
+        entry = {"role": "gene_covar", "path": str(gene_covar), "fingerprint": fingerprint(gene_covar)}
+        meta["inputs"] = [*meta.get("inputs", []), entry]
+        properties = Properties.matched(read_properties(Path(gene_covar)), study)
+    mine, groups = _share(study, distinct, methods, part)
+    pathways = [twins[0] for twins in mine]
+    scan = Scan(study, study.scores(seed), [*methods, *["property"] * bool(properties)], max_draws)
+    workers = _workers(scan, pathways, groups, methods, runtime)
+    comparisons = Comparisons(scan, distinct, known, replace(runtime, threads=workers))
+    tests = SetTests(scan, comparisons, pathways, groups, fisher_cutoff, runtime, workers)
+    logger.info("running %s on %d distinct pathways", ", ".join(methods), len(pathways))
+    scan.run(runtime, workers)
 
+    untested = [w for w in study.pathways if w.status != "ok" and part.index == 1]
     rows: list[Meta] = []
-    drivers: Meta = {}
-    all_twins = [twins for group in groups for twins in group.pathways]
+    found: Meta = {"drivers": {}}
     for method in methods:
         verdicts = tests.run(method)
-        loci = _top_loci(tests, verdicts) if method == "artp" else {}
-        for twins, verdict in zip(all_twins, verdicts, strict=True):
-            columns, driver = loci.get(twins[0].name, ({}, None))
-            rows += [_row(pathway, method, verdict) | columns for pathway in twins]
-            drivers |= {pathway.name: driver for pathway in twins if driver}
-        if part.index == 1:
-            rows += [_row(w, method, Verdict(status=w.status)) for w in study.pathways if w.status != "ok"]
+        columns: dict[str, Meta] = {}
+        if method == "artp":
+            columns, found["drivers"] = _top_loci(tests, mine, verdicts)
+        elif method == "competitive":
+            columns, details = comparisons.details(stepwise_alpha if stepwise else None)
+            found |= details
+        for twins, verdict in zip(mine, verdicts, strict=True):
+            rows += [_row(w.name, method, w.sizes, verdict) | columns.get(w.name, {}) for w in twins]
+        rows += [_row(w.name, method, w.sizes, Verdict(status=w.status)) for w in untested]
+    if properties and part.index == 1:
+        rows += _property_rows(comparisons, properties)
 
-    whole = part.count == 1
-    parameters = {"methods": methods, "max_draws": max_draws, "fisher_cutoff": fisher_cutoff}
-    meta = new_meta("set-test", parameters, study.meta, seed=seed, shard=None if whole else [part.index, part.count])
+    schema = pa.schema([*_FIELDS, *SIGNAL_FIELDS * ("competitive" in methods), *STEP_FIELDS * stepwise])
     genes = _gene_table(scan, "artp" in methods).take(np.arange(part.index - 1, len(study.genes), part.count))
     return SetTestOutput(
-        Result(ranked(pa.Table.from_pylist(rows, _SCHEMA), whole), meta | {"drivers": dict(sorted(drivers.items()))}),
+        Result(ranked(pa.Table.from_pylist(rows, schema), whole), meta | found),
         Result(ranked(genes, whole), meta | {"kind": "set-test-genes"}),
     )

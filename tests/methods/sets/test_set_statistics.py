@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from scipy import sparse, stats
 
 from gwaspath.association.null import fit_null_model
 from gwaspath.association.saddlepoint import single_tails
-from gwaspath.methods.sets import competitive, enrichment, genes, truncation
+from gwaspath.methods.sets import enrichment, genes, truncation
+from gwaspath.methods.sets.gene_z import gene_z
+from gwaspath.methods.sets.members import indicators
 from gwaspath.methods.sets.neighbours import Neighbours
 from gwaspath.methods.sets.snps import BEYOND_DRAWS, minus_log_p, tempered
 from gwaspath.methods.sets.surprisal import surprisal
@@ -123,18 +124,6 @@ def apart(count):
     return Neighbours(sparse.csr_array(sparse.eye(count)), places, places)
 
 
-def test_without_correlation_competitive_is_ordinary_least_squares(rng):
-    z, covariates, members = rng.normal(size=200), rng.normal(size=(200, 3)), np.arange(15)
-    z[members] += 0.8
-    design = sm.add_constant(np.c_[np.arange(200) < 15, covariates])
-    fit = sm.OLS(literal.normal_scores(z), design).fit()
-    redundant = np.c_[covariates, 2 * covariates[:, 0], np.ones(200)]
-    (verdict,) = competitive.competitive(z, redundant, apart(200), [members])
-    assert (verdict.stat, verdict.z_null, verdict.p) == pytest.approx(
-        (fit.params[1], fit.tvalues[1], fit.pvalues[1] / 2)
-    )
-
-
 def test_correlated_genes_match_the_dense_formulas(rng):
     """The scores are more alike than their LD says, as under a polygenic trait."""
     starts = np.cumsum(rng.exponential(70_000, 100)).astype(int)
@@ -143,43 +132,26 @@ def test_correlated_genes_match_the_dense_formulas(rng):
     neighbours = Neighbours(sparse.csr_array(correlation), starts, starts)
     z = rng.multivariate_normal(np.zeros(100), np.exp(-distance / 150_000))
     assert neighbours.correlation_of(z - z.mean()).sum() > 1.5 * correlation.sum()
-    covariates, size = rng.normal(size=(100, 2)), rng.uniform(1, 20, 100)
+    size = rng.uniform(1, 20, 100)
     sets = [np.arange(20, 45), *(np.sort(rng.choice(100, 9, replace=False)) for _ in range(4))]
     # Repeated, to be more than are multiplied at once.
-    regressions = competitive.competitive(z, covariates, neighbours, sets * 60)[-5:]
-    scores = competitive.gene_z(z + np.log(size), size, neighbours, sets * 60)[-5:]
-    for members, regression, score in zip(sets, regressions, scores, strict=True):
-        expected = literal.competitive(z, covariates, correlation, places, members)
-        assert (regression.stat, regression.p) == pytest.approx(expected)
+    scores = gene_z(z + np.log(size), size, neighbours, sets * 200)[-5:]
+    for members, score in zip(sets, scores, strict=True):
         expected = literal.random_set_z(z + np.log(size), size, correlation, places, members)
         assert score.stat == pytest.approx(expected)
 
 
-def test_degenerate_competitive_designs_give_a_status(rng):
-    z, alone, members = rng.normal(size=100), apart(100), np.arange(10)
-    telling, idle = (np.arange(100) < 10)[:, None] * 1.0, rng.normal(size=(100, 1))
-    verdicts = [
-        *competitive.competitive(z, telling, alone, [members]),
-        *competitive.competitive(np.ones(100), idle, alone, [members]),
-        *competitive.competitive(z, idle, alone, [np.arange(80)]),
-        *competitive.gene_z(np.ones(100), np.ones(100), alone, [members]),
-    ]
-    for verdict, cause in zip(verdicts, ["size, density", "not vary", "outside", "not vary"], strict=True):
-        assert verdict.p is None and cause in verdict.status
-
-
-def test_one_huge_gene_cannot_carry_a_pathway(rng):
-    z = rng.normal(size=2000)
-    z[:5] = [40, 0, 0, 0, 0]
-    (verdict,) = competitive.competitive(z, np.empty((2000, 0)), apart(2000), [np.arange(5)])
-    assert verdict.p > 0.05
+def test_degenerate_designs_give_gene_z_a_status(rng):
+    (flat,) = gene_z(np.ones(100), np.ones(100), apart(100), [np.arange(10)])
+    (large,) = gene_z(rng.normal(size=100), np.ones(100), apart(100), [np.arange(80)])
+    assert flat.p is large.p is None and "not vary" in flat.status and "outside" in large.status
 
 
 @pytest.mark.parametrize("cutoff", ["bonferroni", "fdr"])
 def test_enrichment_with_many_signals_and_overlapping_sets(rng, cutoff):
     sizes = np.abs(rng.normal(size=(6, 300)) + 3.5 * (rng.random((6, 300)) < 0.1)).astype(np.float32)
     sets = [np.sort(rng.choice(300, size, replace=False)) for size in (1, 5, 60, 299)]
-    members = competitive.indicators(sets, 300).tocsc()
+    members = indicators(sets, 300).tocsc()
     fisher = enrichment.fisher(sizes**2 / 2, members, cutoff)
     gsea = enrichment.gsea(sizes**2 / 2, members)
     for s, snps in enumerate(sets):

@@ -152,17 +152,6 @@ def test_self_contained_is_the_mean_gene_z(study, output, slow):
         assert_drawn(row, np.mean(z, axis=0), 0.04, 4 * COUNT)
 
 
-def test_competitive_is_the_literal_regression(study, output, slow):
-    n_snps = np.array([len(gene.snps) for gene in study.genes])
-    density, variance = slow.n_effective / n_snps, [rows.var(1).mean() for rows in slow.gene_rows]
-    covariates = np.c_[n_snps, density, np.log(np.c_[n_snps, density, variance])]
-    for pathway, row in verdicts(study, output, "competitive"):
-        beta, p = literal.competitive(slow.z, covariates, slow.correlation, slow.places, pathway.genes)
-        # The saddlepoint's error swaps some neighbouring ranks, which are 0.03 apart among 90 genes.
-        assert row["stat"] == pytest.approx(beta, abs=0.03)
-        assert stats.norm.isf(row["p"]) == pytest.approx(stats.norm.isf(p), abs=0.06)
-
-
 def test_gene_z_is_the_literal_random_set_score(study, output, slow):
     best = np.array([-np.log(2 * stats.norm.sf(slow.observed[gene.snps].max())) for gene in study.genes])
     for pathway, row in verdicts(study, output, "gene-z"):
@@ -229,7 +218,7 @@ def test_threads_shards_and_other_methods_change_nothing(study, monkeypatch):
     genes = [row for shard in shards for row in shard.genes.table.drop_columns("q").to_pylist()]
     assert sorted(genes, key=str) == sorted(whole.genes.table.drop_columns("q").to_pylist(), key=str)
     for method in SET_METHODS:
-        assert rows_of(run(study, [method])).items() <= rows_of(whole).items()
+        assert all(row.items() <= rows_of(whole)[key].items() for key, row in rows_of(run(study, [method])).items())
 
 
 def test_blocks_that_cut_through_overlapping_genes_change_only_rounding(study, output, monkeypatch):
@@ -239,7 +228,7 @@ def test_blocks_that_cut_through_overlapping_genes_change_only_rounding(study, o
             assert row["p"] == pytest.approx(rows_of(output)[key]["p"], rel=0.05)  # one swap of ranks
 
 
-def test_the_genotypes_are_read_once_for_all_methods_but_pca(study):
+def test_the_genotypes_are_read_once_for_all_methods_but_pca(study, slow):
     reads = np.zeros(len(study.snps.pos), int)
 
     class Counting(ArrayGenotypes):
@@ -247,10 +236,13 @@ def test_the_genotypes_are_read_once_for_all_methods_but_pca(study):
             reads[snps] += 1
             return super().centred(snps)
 
-    methods = [method for method in SET_METHODS if method not in ("pca", "artp")]
+    methods = [method for method in SET_METHODS if method not in ("pca", "artp", "competitive")]
     counted = replace(study, genotypes=Counting(study.genotypes.dosages))
     run(counted, methods)
     assert (reads == 1).all()
+    reads[:] = 0
+    run(counted, [*methods, "competitive"])
+    assert (reads[slow.observed[:, 0] < 2.49] == 1).all()
     reads[:] = 0
     drivers = run(counted, [*methods, "artp"]).pathways.meta["drivers"]
     assert set(study.snps.chrom[reads > 1]) == {entry["locus"]["chrom"] for entry in drivers.values()}
@@ -284,7 +276,7 @@ def test_genes_that_the_covariates_explain_have_no_test(study):
 def test_a_pathway_of_every_gene_has_nothing_to_compete_with(study):
     everything = Pathway("all", np.arange(len(study.genes)), np.arange(len(study.snps.pos)), "ok")
     for (method, _), row in rows_of(run(replace(study, pathways=[everything]), max_draws=1)).items():
-        competes = method in ("competitive", "gene-z", "fisher", "gsea")
+        competes = method in ("competitive", "magma", "gene-z", "fisher", "gsea")
         assert (row["p"] is None) == competes == ("outside the pathway" in row["status"])
 
 
@@ -302,7 +294,7 @@ def test_matched_pairs_remove_what_the_pairs_share(study):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"methods": ["magma"]}, "no method 'magma': choose from artp"),
+        ({"methods": ["vegas"]}, "no method 'vegas': choose from artp"),
         ({"methods": []}, "choose from artp"),
         ({"fisher_cutoff": "holm"}, "no cut-off 'holm'"),
         ({"max_draws": 0}, "at least 1"),

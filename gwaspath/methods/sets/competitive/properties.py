@@ -1,0 +1,107 @@
+"""Gene-property tests: does association rise with a gene's value in a column, given its average over the table?"""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from gwaspath.errors import InputError
+from gwaspath.io.gene_properties import PropertyTable
+from gwaspath.io.genes import GeneIndex, gene_key
+from gwaspath.io.text import examples, shown
+from gwaspath.methods.sets.competitive.magma import Gls, Precision, truncated
+from gwaspath.methods.sets.regression import CONFOUNDED, LEAST_BACKGROUND
+from gwaspath.methods.sets.verdict import Verdict
+from gwaspath.study import Study
+
+logger = logging.getLogger(__name__)
+
+_AVERAGE = Verdict(status="the average, which the other columns are given")
+_FLAT = Verdict(status="constant, or explained by the table's average and the genes' size and density")
+_SPARSE = Verdict(status=f"fewer than {LEAST_BACKGROUND} genes with a value")
+# Below this share of matching genes, of the smaller side, the files may well use different kinds of ID.
+_SUSPECT_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Properties:
+    """A table's values for the study's genes."""
+
+    names: list[str]
+    values: np.ndarray  # (genes, c), NaN where missing
+
+    @classmethod
+    def matched(cls, table: PropertyTable, study: Study) -> "Properties":
+        """A gene with several rows gets their mean."""
+        index = GeneIndex()
+        for number, gene in enumerate(study.genes):
+            # Genes that share a symbol are named SYMBOL:ID.
+            index.add(f"#{number}", gene.name, gene.id, gene.name.removesuffix(f":{gene.id}"))
+        if index.find(gene_key(table.header)):
+            raise InputError(f"{table.path} starts with the gene {shown(table.header)}: it needs a line of names")
+        # One column for all rows: a column of row numbers would pass for Entrez IDs here and there.
+        found = max(([index.find(gene_key(each)) for each in ids] for ids in table.ids), key=_matches)
+        rows, genes = np.array([(row, g) for row, own in enumerate(found) for g in own], int).reshape(-1, 2).T
+        counts = np.bincount(genes, minlength=len(study.genes))
+        _check(table, study, np.count_nonzero(counts), np.count_nonzero(counts > 1))
+        totals, known = np.zeros((2, len(study.genes), len(table.names)))
+        np.add.at(totals, genes, np.nan_to_num(table.values[rows]))
+        np.add.at(known, genes, ~np.isnan(table.values[rows]))
+        return cls(table.names, totals / np.where(known > 0, known, np.nan))
+
+    @property
+    def listed(self) -> np.ndarray:
+        """Which genes have any value. The others take no part."""
+        return ~np.isnan(self.values).all(axis=1)
+
+
+def _matches(found: list[tuple[int, ...]]) -> int:
+    return len(set(found) - {()})
+
+
+def _check(table: PropertyTable, study: Study, matched: int, repeated: int) -> None:
+    own = ("/".join(dict.fromkeys(filter(None, (gene.id, gene.name)))) for gene in study.genes)
+    message = (
+        f"{table.path}: {matched:,} of its {len(table.values):,} genes are among the study's: "
+        f"it has {examples(table.ids[0])}, and the study has {examples(own)}"
+    )
+    suspect = matched < _SUSPECT_SHARE * min(len(table.values), len(study.genes))
+    if matched < LEAST_BACKGROUND:
+        raise InputError(f"{message}. A test needs {LEAST_BACKGROUND}, by an ID or symbol that the gene table has")
+    logger.log(logging.WARNING if suspect else logging.INFO, "%s", message)
+    if repeated:
+        logger.warning("%s has several rows for %d genes, which get their mean", table.path, repeated)
+
+
+def property_verdicts(
+    names: list[str], values: np.ndarray, z: np.ndarray, covariates: np.ndarray, precision: Precision
+) -> list[Verdict]:
+    """The test of each column of `values` (G, c), in MAGMA's model of the genes' `z` (G,).
+
+    The average is the column of that name, or else each gene's mean. A missing value is the column's median, and being
+    missing is one more covariate.
+    """
+    missing = np.isnan(values)
+    usable = np.flatnonzero((~missing).sum(axis=0) >= LEAST_BACKGROUND)
+    verdicts = [_SPARSE] * len(names)
+    if not len(usable):
+        return verdicts
+    filled = np.where(missing[:, usable], np.nanmedian(values[:, usable], axis=0), values[:, usable])
+    named = [k for k, column in enumerate(usable) if names[column].lower() == "average"][:1]
+    if len(usable) > 1:
+        covariates = np.c_[covariates, truncated(filled[:, named] if named else filled.mean(axis=1, keepdims=True))]
+    filled = truncated(filled)
+    # At unit variance, so that a column's unit does not decide whether it counts as constant.
+    spread = filled.std(axis=0)
+    spread[spread <= 1e-12 * np.abs(filled).max(axis=0)] = np.inf
+    scaled = (filled - filled.mean(axis=0)) / spread
+    patterns: dict[bytes, list[int]] = {}
+    for k, column in enumerate(usable):
+        patterns.setdefault(missing[:, column].tobytes(), []).append(k)
+    for alike in patterns.values():
+        model = Gls(z, np.c_[covariates, missing[:, usable[alike[0]]]], precision)
+        for k, verdict in zip(alike, model.columns(scaled[:, alike]), strict=True):
+            verdicts[usable[k]] = _FLAT if verdict == CONFOUNDED else verdict
+    if named and len(usable) > 1:
+        verdicts[usable[named[0]]] = _AVERAGE
+    return verdicts

@@ -1,0 +1,78 @@
+"""The genes that compete, and all that is known of them without a trait."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from gwaspath.methods.sets import genes as gene_tests
+from gwaspath.methods.sets.members import indicators
+from gwaspath.methods.sets.neighbours import Neighbours
+from gwaspath.methods.sets.scan import Scan
+from gwaspath.study import Pathway, Study
+
+# Added to a gene's span: one with a single SNP still stands for some DNA.
+_LEAST_SPAN = 10_000
+
+
+@dataclass(frozen=True)
+class Universe:
+    """The G genes that have a test, including those in no pathway. Arrays are (G,)."""
+
+    study: Study
+    genes: np.ndarray  # rising indices into `Study.genes`
+    n_snps: np.ndarray
+    n_effective: np.ndarray
+    variance: np.ndarray  # the mean of the SNPs' variances
+    neighbours: Neighbours
+
+    @classmethod
+    def of(cls, scan: Scan) -> "Universe":
+        """From a finished scan in which some gene has a test."""
+        genes = np.flatnonzero(scan.copies)
+        starts, ends = (places[genes] for places in scan.places)
+        correlation = gene_tests.correlations([scan.components[g] for g in genes], starts, ends)
+        sizes = scan.n_snps[genes], scan.n_effective[genes], scan.variance[genes]
+        return cls(scan.study, genes, *sizes, Neighbours(correlation, starts, ends))
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        numbers = np.full(len(self.study.genes), -1)
+        numbers[self.genes] = np.arange(len(self.genes))
+        return numbers
+
+    def members(self, pathway: Pathway) -> np.ndarray:
+        """The positions in `genes` of a pathway's genes."""
+        numbers = self._numbers[pathway.genes]
+        return numbers[numbers >= 0]
+
+    def marked(self, sets: list[np.ndarray]) -> np.ndarray:
+        """Covariates (G, sets) that mark each set's `members`."""
+        return indicators(sets, len(self.genes)).T.toarray() if sets else np.empty((len(self.genes), 0))
+
+    @cached_property
+    def near(self) -> Neighbours:
+        """`neighbours` without the distant, unlinked majority of pairs."""
+        return self.neighbours.near()
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where each gene starts on `Snps.ld_axis`."""
+        return np.maximum.accumulate(self.study.snps.ld_axis[[self.study.genes[g].snps[0] for g in self.genes]])
+
+    @cached_property
+    def shares(self) -> sparse.csc_array:
+        """(G, M) each gene's share of each SNP: one that lies in several genes is divided between them."""
+        held = indicators([self.study.genes[g].snps for g in self.genes], len(self.study.snps.pos))
+        held.data /= np.bincount(held.indices)[held.indices]
+        return held.tocsc()
+
+    @cached_property
+    def covariates(self) -> np.ndarray:
+        """(G, c) what makes a gene likely to hold or to tag a signal, whatever it does."""
+        sizes = np.log(np.c_[self.n_snps, self.n_effective])
+        span = self.neighbours.ends - self.neighbours.starts + _LEAST_SPAN
+        density, own = self.n_effective / self.n_snps, self.shares.sum(axis=1) / self.n_snps
+        others = self.n_effective, density, own, np.log(self.variance), np.log(span)
+        return np.column_stack([sizes, sizes**2, *others, self.near.crowding()])
