@@ -49,8 +49,9 @@ class Fit:
     eta: np.ndarray  # (N,) linear predictor
     fitted: np.ndarray  # (N,) expected trait
     weights: np.ndarray  # (N,)
+    residuals: np.ndarray  # (N,) the log likelihood's slope in `eta`
     log_likelihood: float
-    # Traits (count, N) that follow the model, less `fitted`.
+    # The `residuals` (count, N) of traits that follow the model.
     draw: Callable[[np.random.Generator, int], np.ndarray]
 
 
@@ -61,18 +62,22 @@ def _bernoulli_log_likelihood(trait: np.ndarray, eta: np.ndarray) -> float:
     return float(trait @ eta - np.logaddexp(0, eta).sum())
 
 
-def linear(trait: np.ndarray, eta: np.ndarray, strata: Strata) -> Fit:
-    """Least squares with a mean per stratum. A draw permutes the residuals within strata."""
-    weights = np.ones(len(trait))
-    residuals = strata.centre((trait - eta)[None], weights)[0]
+def linear(trait: np.ndarray, eta: np.ndarray, strata: Strata, precision: np.ndarray | None = None) -> Fit:
+    """Least squares with a mean per stratum, weighted if samples differ in `precision` (N,).
+
+    A draw permutes the standardised residuals within strata.
+    """
+    weights = np.ones(len(trait)) if precision is None else precision
+    errors, root = strata.centre((trait - eta)[None], weights)[0], np.sqrt(weights)
+    standard, fitted = errors * root, trait - errors
 
     def draw(rng: np.random.Generator, count: int) -> np.ndarray:
         if strata.count == 1:
-            return rng.permuted(np.tile(residuals, (count, 1)), axis=1)
+            return rng.permuted(np.tile(standard, (count, 1)), axis=1) * root
         shuffled = np.argsort(strata.codes + rng.random((count, len(trait))), axis=1)
-        return strata.restore(residuals[shuffled])
+        return strata.restore(standard[shuffled]) * root
 
-    return Fit(eta, trait - residuals, weights, -float(residuals @ residuals) / 2, draw)
+    return Fit(eta, fitted, weights, weights * (trait - fitted), -float(standard @ standard) / 2, draw)
 
 
 def logistic(trait: np.ndarray, eta: np.ndarray, strata: Strata) -> Fit:
@@ -84,7 +89,7 @@ def logistic(trait: np.ndarray, eta: np.ndarray, strata: Strata) -> Fit:
         return (rng.random((count, len(trait))) < fitted) - fitted
 
     weights = np.maximum(fitted * (1 - fitted), _SMALLEST_WEIGHT)
-    return Fit(eta, fitted, weights, _bernoulli_log_likelihood(trait, eta), draw)
+    return Fit(eta, fitted, weights, trait - fitted, _bernoulli_log_likelihood(trait, eta), draw)
 
 
 def conditional(trait: np.ndarray, eta: np.ndarray, strata: Strata) -> Fit:
@@ -100,7 +105,8 @@ def conditional(trait: np.ndarray, eta: np.ndarray, strata: Strata) -> Fit:
         return strata.restore(matched.sample(rng, count, p, bounds, cases)) - fitted
 
     weights = np.maximum(strata.restore(matched.weights(inclusion, bounds, cases)), _SMALLEST_WEIGHT)
-    return Fit(eta, fitted, weights, _bernoulli_log_likelihood(trait[strata.order], shifted) - log_sums, draw)
+    log_likelihood = _bernoulli_log_likelihood(trait[strata.order], shifted) - log_sums
+    return Fit(eta, fitted, weights, trait - fitted, log_likelihood, draw)
 
 
 def maximise(
@@ -114,7 +120,7 @@ def maximise(
     for _ in range(100):
         centred = strata.centre(design, fit.weights)
         inverse = np.linalg.pinv((centred * fit.weights) @ centred.T, rcond=1e-14, hermitian=True)
-        gradient = centred @ (trait - fit.fitted)
+        gradient = centred @ fit.residuals
         step = inverse @ gradient
         if gradient @ step < 1e-9:
             return fit, coefficients + step, inverse

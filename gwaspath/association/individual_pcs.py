@@ -135,7 +135,7 @@ class IndividualPcs:
 
     @property
     def linear(self) -> bool:
-        return not self.null.binary
+        return not self.null.binary and self.null.precision is None
 
     @property
     def total_weight(self) -> float:
@@ -144,7 +144,8 @@ class IndividualPcs:
     def given(self, rows: np.ndarray) -> "IndividualPcs":
         samples = self.samples
         covariates = np.hstack([samples.covariates, self.pcs[rows].T])
-        return replace(self, null=fit_null_model(samples.trait, samples.binary, covariates, samples.strata))
+        null = fit_null_model(samples.trait, samples.binary, covariates, samples.strata, self.null.precision)
+        return replace(self, null=null)
 
     def variances(self) -> np.ndarray:
         squares = [np.einsum("ij,ij->i", tile, tile) for _, tile in _projected_tiles(self.pcs, self.null)]
@@ -166,7 +167,7 @@ class IndividualPcs:
         return scores(self.pcs, Replicates(self.null, self.seed).take(start, stop) * self.null.root)
 
     def gradient(self) -> np.ndarray:
-        return scores(self.pcs, (self.null.trait - self.null.fit.fitted)[None])
+        return scores(self.pcs, self.null.fit.residuals[None])
 
     def tails(self, rows: np.ndarray) -> np.ndarray:
         tiles = np.split(rows, np.arange(TILE, len(rows), TILE))

@@ -1,14 +1,15 @@
 """Scores from people's genotypes and their trait. Implements `scores.Source`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from gwaspath.association.individual_pcs import IndividualPcs, gram_pays
-from gwaspath.association.null import NullModel, Replicates, fit_null_model
-from gwaspath.association.packed import Packed, packed_bytes, strips
+from gwaspath.association.null import Drawable, NullModel, Replicates, fit_null_model
+from gwaspath.association.packed import strips
+from gwaspath.association.rows import Rows, new_rows, row_bytes
 from gwaspath.association.saddlepoint import single_tails
 from gwaspath.association.summaries import summarise
 from gwaspath.association.variables import RowVariables
@@ -19,24 +20,31 @@ from gwaspath.study import Study
 
 
 class Individuals:
-    """The study's trait, fitted on its covariates, with draws from that model."""
+    """The study's trait, fitted on its covariates, with draws from that model.
 
-    def __init__(self, study: Study, seed: int) -> None:
+    `precision` (N,) weights a quantitative trait whose variance is not constant.
+    """
+
+    def __init__(self, study: Study, seed: int, precision: np.ndarray | None = None) -> None:
         assert study.samples and study.genotypes
-        self._study, self._seed = study, seed
+        self._study, self._seed, self._precision = study, seed, precision
         self.samples, self.genotypes = study.samples, study.genotypes
         self.people = People(self.samples.fid, self.samples.iid)
         self.width = len(self.samples.iid)
-        self.snp_bytes = packed_bytes(self.width, study.missing_rate)
+        self.snp_bytes = row_bytes(self.genotypes, self.width, study.missing_rate)
 
     @cached_property
     def null(self) -> NullModel:
         samples = self.samples
-        return fit_null_model(samples.trait, samples.binary, samples.covariates, samples.strata)
+        return fit_null_model(samples.trait, samples.binary, samples.covariates, samples.strata, self._precision)
+
+    @property
+    def _traits(self) -> Drawable:
+        return self.null
 
     @cached_property
     def replicates(self) -> Replicates:
-        return Replicates(self.null, self._seed)
+        return Replicates(self._traits, self._seed)
 
     @property
     def dof(self) -> int:
@@ -45,11 +53,12 @@ class Individuals:
     ld_dof = dof
 
     def keep(self, n_draws: int) -> None:
-        self.replicates = Replicates(self.null, self._seed, n_draws)
+        self.replicates = Replicates(self._traits, self._seed, n_draws)
 
     def block(self, snps: np.ndarray, hold: bool = True) -> "Projected":
         k, n = len(snps), self.width
-        counts, held, squares = Packed(k, n), np.empty((k, n), np.float32) if hold else None, np.empty(k)
+        counts, squares = new_rows(self.genotypes, k, n), np.empty(k)
+        held = np.empty((k, n), np.float32) if hold else None
         for strip in strips(k):
             rows = self.genotypes.centred(snps[strip])
             counts.append(rows)
@@ -84,6 +93,14 @@ def _add_rows(total: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> None:
                     target[i] += weight * row[i]
 
 
+def weighted_sums(weights: np.ndarray, rows: Callable[[np.ndarray], np.ndarray], n: int) -> np.ndarray:
+    """`weights` (B, k) times k rows of `n` numbers, of which `rows` gives those that are used."""
+    used, total = np.flatnonzero(weights.any(0)), np.zeros((len(weights), n), np.float32)
+    for strip in strips(len(used)):
+        _add_rows(total, weights.take(used[strip], axis=1).astype(np.float32), rows(used[strip]))
+    return total
+
+
 @dataclass(frozen=True)
 class Projected:
     """Projected genotypes X (k, N) of some SNPs. Implements `scores.Block`.
@@ -95,11 +112,12 @@ class Projected:
     source: Individuals
     snps: np.ndarray  # (k,) indices into `Study.snps`
     held: np.ndarray | None  # (k, N)
-    counts: Packed
+    counts: Rows
     places: np.ndarray  # (k,) of the SNPs in `counts`
 
-    def subset(self, rows: np.ndarray) -> "Projected":
-        return replace(self, snps=self.snps[rows], held=None, places=self.places[rows])
+    def subset(self, rows: np.ndarray | slice) -> "Projected":
+        held = self.held[rows] if self.held is not None and isinstance(rows, slice) else None
+        return replace(self, snps=self.snps[rows], held=held, places=self.places[rows])
 
     def rows(self, which: slice | np.ndarray = slice(None)) -> np.ndarray:
         """Those rows of X. A slice of held rows is not a copy."""
@@ -133,11 +151,7 @@ class Projected:
 
     def sums(self, weights: np.ndarray) -> np.ndarray:
         """Weighted sums (B, N) of the rows, for `weights` (B, k) that are mostly zero."""
-        used = np.flatnonzero(weights.any(0))
-        total = np.zeros((len(weights), self.source.width), np.float32)
-        for strip in strips(len(used)):
-            _add_rows(total, weights.take(used[strip], axis=1).astype(np.float32), self.rows(used[strip]))
-        return total
+        return weighted_sums(weights, self.rows, self.source.width)
 
     def _variables(self, rows: np.ndarray) -> RowVariables:
         null = self.source.null

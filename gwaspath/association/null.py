@@ -6,7 +6,8 @@ the scores are U = R X' (B, k), their covariance is C = X X', and z = U / sqrt(d
 
 import threading
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Protocol
 
 import numpy as np
 
@@ -71,10 +72,8 @@ class NullModel:
     design: np.ndarray  # (c, N) an orthogonal basis of the covariates
     strata: Strata
     fit: Fit
-
-    @property
-    def binary(self) -> bool:
-        return self.family is not families.linear
+    binary: bool
+    precision: np.ndarray | None  # (N,) of a quantitative trait whose variance is not constant
 
     @property
     def dof(self) -> int:
@@ -105,10 +104,14 @@ class NullModel:
         return np.ascontiguousarray(np.linalg.qr((rows * self.root).T)[0].T, np.float32)
 
     @cached_property
+    def leverage(self) -> np.ndarray:
+        """The diagonal (N,) of H, the projection on the whitened covariates and strata."""
+        return (self.basis**2).sum(0) + (self._shares if self.strata.count > 1 else 0)
+
+    @cached_property
     def _expected_squares(self) -> float:
         """The expected sum of squared residuals, trace(W (I - H))."""
-        leverage = (self.basis**2).sum(0) + (self._shares if self.strata.count > 1 else 0)
-        return float(self.fit.weights @ (1 - leverage))
+        return float(self.fit.weights @ (1 - self.leverage))
 
     def project(self, rows: np.ndarray) -> np.ndarray:
         """Whiten C-ordered float32 `rows` (k, N) and project out the covariates, in place.
@@ -117,6 +120,10 @@ class NullModel:
         """
         _project(rows, self.root, self.strata.codes, self._pulls, self.strata.count, self.basis)
         return rows
+
+    def residualised(self, whitened: np.ndarray) -> np.ndarray:
+        """A copy of rows (k, N) that are already whitened, with the covariates projected out."""
+        return self.project((whitened / self.root).astype(np.float32, order="C", copy=False))
 
     def _standardise(self, residuals: np.ndarray) -> np.ndarray:
         """Residualise traits (B, N) again, and give each the expected sum of squares.
@@ -132,7 +139,7 @@ class NullModel:
     @cached_property
     def observed(self) -> np.ndarray:
         """The observed trait (1, N), in the same form as a draw."""
-        return self._standardise((self.trait - self.fit.fitted)[None])
+        return self._standardise(self.fit.residuals[None])
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """`count` null traits (count, N), in float32."""
@@ -157,15 +164,21 @@ class NullModel:
 
 
 def fit_null_model(
-    trait: np.ndarray, binary: bool, covariates: np.ndarray, strata: np.ndarray | None = None
+    trait: np.ndarray,
+    binary: bool,
+    covariates: np.ndarray,
+    strata: np.ndarray | None = None,
+    precision: np.ndarray | None = None,
 ) -> NullModel:
     """Fit `trait` (N,) on `covariates` (N, c) and an intercept, or within `strata` (N,) codes from 0.
 
-    Covariates may be collinear: only their span counts.
+    Covariates may be collinear: only their span counts. A quantitative trait may have a `precision` (N,).
     """
     n = len(trait)
     groups = Strata.of(np.zeros(n, np.int64) if strata is None else strata.astype(np.int64))
-    family = families.linear if not binary else families.logistic if strata is None else families.conditional
+    family: Family = partial(families.linear, precision=precision)
+    if binary:
+        family = families.logistic if strata is None else families.conditional
     scale = 1.0 if binary else float(trait.std())
     if scale == 0 or np.ptp(trait) == 0:
         raise FitError("the trait is constant")
@@ -182,7 +195,16 @@ def fit_null_model(
     fit = families.maximise(family, trait, design, groups, family(trait, np.zeros(n), groups))[0]
     if np.abs(trait - fit.fitted).max() < 1e-5:
         raise FitError("the covariates together predict the trait perfectly, so nothing is left to test")
-    return NullModel(family, trait, scale, design, groups, fit)
+    return NullModel(family, trait, scale, design, groups, fit, binary, precision)
+
+
+class Drawable(Protocol):
+    """A model's observed trait (1, N) and its null draws (count, N), in float32."""
+
+    @property
+    def observed(self) -> np.ndarray: ...
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray: ...
 
 
 class Replicates:
@@ -192,10 +214,10 @@ class Replicates:
     later ones are made again when asked for. Safe to share between threads.
     """
 
-    def __init__(self, null: NullModel, seed: int, keep: int = 0) -> None:
+    def __init__(self, null: Drawable, seed: int, keep: int = 0) -> None:
         self._null, self._seed = null, seed
         # Pages that are never written take no memory.
-        self._kept = np.empty((1 + -(-keep // _BLOCK) * _BLOCK, len(null.trait)), np.float32)
+        self._kept = np.empty((1 + -(-keep // _BLOCK) * _BLOCK, null.observed.shape[1]), np.float32)
         self._kept[0], self._filled = null.observed, 1
         self._lock = threading.Lock()
 

@@ -1,7 +1,8 @@
 """Far tails of single scores, which are much heavier than normal for a rare allele and few cases.
 
 A score is a sum over samples of genotype times residual. Samples are binned by both, so the cumulant function
-costs a few dozen terms whatever N is, and Barndorff-Nielsen's r* turns it into tail probabilities.
+costs a few dozen terms whatever N is, and Barndorff-Nielsen's r* turns it into tail probabilities. Where a
+score moves in whole alleles, Daniels' (1987) first continuity correction counts the observed step in full.
 """
 
 import numpy as np
@@ -17,8 +18,8 @@ _RESIDUAL_ATOMS = 32
 _UNREACHABLE = 60.0
 
 
-def _residual_laws(null: NullModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each sample's class (N,), and the values and probabilities (classes, atoms) of a class's residual."""
+def _residual_laws(null: NullModel) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """Each sample's class (N,), the values and probabilities (classes, atoms) of its residual, and their `_step`."""
     fitted = null.fit.fitted
     if null.binary:
         # Classes of equal total variance, so that the few samples at high risk are not lumped together.
@@ -27,12 +28,13 @@ def _residual_laws(null: NullModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]
         edges = fitted[order][np.searchsorted(share, np.arange(1, _RISK_CLASSES) / _RISK_CLASSES)]
         classes = np.unique(np.searchsorted(edges, fitted), return_inverse=True)[1]
         risk = np.clip(np.bincount(classes, fitted) / np.bincount(classes), 1e-12, 1 - 1e-12)
-        return classes, np.c_[-risk, 1 - risk], np.c_[1 - risk, risk]
-    residuals = null.trait - fitted
+        return classes, np.c_[-risk, 1 - risk], np.c_[1 - risk, risk], 1.0
+    residuals = null.fit.residuals / null.root
     bins = ((residuals - residuals.min()) / np.ptp(residuals) * (_RESIDUAL_ATOMS - 1e-6)).astype(np.int64)
-    bins = np.unique(bins, return_inverse=True)[1]
-    counts = np.bincount(bins)
-    return (np.zeros(len(fitted), np.int64), (np.bincount(bins, residuals) / counts)[None], (counts / len(bins))[None])
+    counts, sums = np.bincount(bins).astype(np.float64), np.bincount(bins, residuals)
+    used = counts > 0
+    values, chances = sums[used] / counts[used], counts[used] / len(bins)
+    return np.zeros(len(fitted), np.int64), values[None], chances[None], _step(counts, sums)
 
 
 @kernel(fastmath=True)
@@ -65,10 +67,36 @@ def _cumulants(
 
 
 @kernel(fastmath=True)
+def _step(counts: np.ndarray, sums: np.ndarray) -> float:
+    """The spacing of values that lie on a lattice, and about 0 for others, from the `counts` and `sums` of their bins.
+
+    It is the gap between the two fullest runs of bins, times the square of the runs' share of the variance.
+    """
+    sizes, totals, run = np.zeros(len(counts)), np.zeros(len(counts)), 0
+    mean, within = sums.sum() / counts.sum(), 0.0
+    for b in range(len(counts)):
+        if counts[b] > 0:
+            sizes[run] += counts[b]
+            totals[run] += sums[b] - mean * counts[b]
+            within += (sums[b] - mean * counts[b]) ** 2 / counts[b]
+        elif sizes[run] > 0:
+            run += 1
+    first = sizes.argmax()
+    means = totals / np.maximum(sizes, 1)
+    between = (means * totals).sum()
+    sizes[first] = 0
+    second = sizes.argmax()
+    return abs(means[first] - means[second]) * (between / within) ** 2 if sizes[second] > 0 else 0.0
+
+
+@kernel(fastmath=True)
 def _raise_deviates(
-    deviates: np.ndarray, counts: np.ndarray, levels: np.ndarray, values: np.ndarray, chances: np.ndarray
+    deviates: np.ndarray, counts: np.ndarray, levels: np.ndarray, values: np.ndarray, chances: np.ndarray, step: float
 ) -> None:
-    """Raise `deviates` (2, GRID) to the normal deviates that have this score's upper and lower tails."""
+    """Raise `deviates` (2, GRID) to the normal deviates that have this score's upper and lower tails.
+
+    The score moves by `step`, which is 0 if it is continuous.
+    """
     sd = np.sqrt(_cumulants(0.0, counts, levels, values, chances)[2])
     for side in range(2):
         sign = 1.0 - 2 * side
@@ -81,7 +109,8 @@ def _raise_deviates(
             if slope < 1e-3:  # the end of the score's range
                 break
             w = np.sqrt(2 * max(tilt * next_z - k0, 1e-12))
-            next_deviate = max(deviate, w + np.log(tilt * np.sqrt(slope) / w) / w)
+            decay = -np.expm1(-tilt * step / sd) * sd / step if step > 0 else tilt
+            next_deviate = max(deviate, w + np.log(decay * np.sqrt(slope) / w) / w)
             while g < len(GRID) and GRID[g] <= next_z:
                 between = deviate + (next_deviate - deviate) * (GRID[g] - z) / (next_z - z)
                 deviates[side, g] = max(deviates[side, g], between)
@@ -96,7 +125,13 @@ def _raise_deviates(
 
 @kernel(fastmath=True)
 def _normal_equivalents(
-    rows: np.ndarray, root: np.ndarray, classes: np.ndarray, values: np.ndarray, chances: np.ndarray, permuted: bool
+    rows: np.ndarray,
+    root: np.ndarray,
+    classes: np.ndarray,
+    values: np.ndarray,
+    chances: np.ndarray,
+    residual_step: float,
+    permuted: bool,
 ) -> np.ndarray:
     """(k, 2, GRID): the normal deviate with the same upper or lower tail as each row's z.
 
@@ -123,16 +158,18 @@ def _normal_equivalents(
             b = int((x[i] / reach + 1) * (_GENOTYPE_BINS / 2 - 1e-3))
             counts[classes[i], b] += 1
             levels[classes[i], b] += x[i]
+        step = residual_step * _step(counts.sum(axis=0), levels.sum(axis=0))
         for c in range(len(counts)):
             for b in range(_GENOTYPE_BINS):
                 levels[c, b] /= max(counts[c, b], 1.0)
-        _raise_deviates(deviates[r], counts, levels, values, chances)
+        _raise_deviates(deviates[r], counts, levels, values, chances, step)
         if permuted:
-            _raise_deviates(deviates[r], residual_counts, values, levels, counts)
+            _raise_deviates(deviates[r], residual_counts, values, levels, counts, step)
     return deviates
 
 
 def single_tails(null: NullModel, projected: np.ndarray) -> np.ndarray:
     """log P(|z| >= GRID) under the null for each of the `projected` rows (k, N), as (k, GRID)."""
-    tails = log_ndtr(-_normal_equivalents(projected, null.root, *_residual_laws(null), not null.binary))
+    root = null.root if null.binary else np.ones_like(null.root)
+    tails = log_ndtr(-_normal_equivalents(projected, root, *_residual_laws(null), not null.binary))
     return np.logaddexp(tails[:, 0], tails[:, 1])

@@ -11,7 +11,8 @@ from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.covariates import CovariateMatrix
 from gwaspath.inputs.genotyped import Genotyped, Passing
 from gwaspath.inputs.phenotypes import Trait, add_sex, analysable, read_phenotypes
-from gwaspath.result import Meta, Result
+from gwaspath.inputs.summary import summary_study
+from gwaspath.result import Meta, Result, keeps_warnings
 from gwaspath.runtime import Runtime, serial_blas
 from gwaspath.study import Samples, Study
 
@@ -47,6 +48,7 @@ def load_population(map: Result, cohort: Cohort) -> Population:
     return _population(Genotyped(map, cohort), with_trait=False)[0]
 
 
+@keeps_warnings
 @serial_blas()
 def load_study(map: Result, cohort: Cohort, *, runtime: Runtime | None = None, cache: Path | None = None) -> Study:
     """Read, match and filter the cohort, in PLINK's order: the lists, `mind`, `geno`, `hwe`, then `maf`.
@@ -54,7 +56,9 @@ def load_study(map: Result, cohort: Cohort, *, runtime: Runtime | None = None, c
     The filters on SNPs look only at the samples that are analysed. What is costly to measure is saved in the
     folder `cache`, if one is given, for the other jobs of the same run.
     """
-    genotyped = Genotyped(map, cohort)
+    genotyped, runtime = Genotyped(map, cohort), runtime or Runtime()
+    if cohort.sumstats:
+        return summary_study(genotyped, runtime)
     people, trait, kept = _population(genotyped, with_trait=True)
     assert trait
     covariates, passing, binary = people.covariates, people.passing, trait.coding is not None
