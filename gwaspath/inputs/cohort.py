@@ -1,5 +1,6 @@
 """What a user says about the genotypes, the trait and the filters."""
 
+import numbers
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -38,7 +39,7 @@ class Cohort:
     hwe: float | None = None
     pfile: Sequence[str] = ()
     categorical: Sequence[str] = ()
-    missing_code: Sequence[str] = defaults.MISSING_CODES
+    missing_code: Sequence[str | float] = defaults.MISSING_CODES
     rank_normalise: bool = False
     mixed_model: str = defaults.MIXED_MODELS[0]
     sumstats: Path | None = None
@@ -48,7 +49,7 @@ class Cohort:
 
     def __post_init__(self) -> None:
         for name in _LISTS:
-            if isinstance(value := getattr(self, name), str | os.PathLike):
+            if isinstance(value := getattr(self, name), str | os.PathLike | numbers.Real):
                 object.__setattr__(self, name, (str(value),))
         for name, most in (("maf", 0.5), ("geno", 1), ("mind", 1), ("hwe", 1), ("info", 1)):
             if (value := getattr(self, name)) is not None and not 0 <= value <= most:
@@ -73,11 +74,18 @@ class Cohort:
                     else "needs --sumstats"
                 )
                 raise InputError(f"--{name.replace('_', '-')} {why}")
+        if self.categorical and not self.covar:
+            raise InputError("--categorical needs --covar")
 
     @property
     def prefixes(self) -> list[str]:
         """Every fileset, as `find_filesets` takes them."""
         return prefixes(self.bfile, self.pfile)
+
+    @property
+    def codes(self) -> list[str]:
+        """The codes for missing, as text."""
+        return [str(code) for code in self.missing_code]
 
     def paths(self, option: str) -> list[Path]:
         """The files given to one of the options in `COHORT_FILES`."""

@@ -1,6 +1,7 @@
 """The covariates of the null model: coded as numbers, of full rank, and not the trait in disguise."""
 
 import logging
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -17,6 +18,25 @@ MAX_COVARIATE_COLUMNS = 1000
 # A column is collinear when the others leave less than this share of its spread. Shares that sum to 1
 # and were written with six or seven digits leave about that much.
 _COLLINEAR = 1e-5
+# 54 is UK Biobank's field for the assessment centre.
+_GROUPING = re.compile(
+    r"(.*[-_ .])?(cent(re|er)|site|batch|plate|array|chip|cohort|study|region|clinic|hospital)"
+    r"[-_ .]?(id|code|no|num(ber)?)?|(f\.|p)?54[-_.]i?0(\.0)?",
+    re.IGNORECASE,
+)
+
+
+def are_levels(name: str, values: np.ndarray) -> bool:
+    """Whether numbers are few and whole enough to be the codes of sites, for which one slope would not adjust.
+
+    Categories also fit any slope, so to take a real count for codes costs only degrees of freedom.
+    """
+    distinct = np.unique(values)
+    if len(distinct) < 3 or (distinct % 1).any():
+        return False
+    if _GROUPING.fullmatch(name) or 10_000 <= distinct[0] > 0.8 * distinct[-1]:
+        return len(distinct) <= min(MAX_CATEGORIES, len(values) // 5)
+    return len(distinct) <= max(min(10, len(values) // 5), min(20, len(values) // 20))
 
 
 @dataclass(frozen=True)
@@ -25,15 +45,16 @@ class Covariate:
 
     name: str
     values: np.ndarray
-
-    @property
-    def categorical(self) -> bool:
-        """Whether the values are names."""
-        return self.values.dtype == object
+    categorical: bool = False  # numbers may also turn out to be levels, among the samples that are analysed
+    private: bool = False  # the values could name people, and are never shown
 
     def missing(self) -> np.ndarray:
         """(N,) whether each value is missing."""
-        return self.values == "" if self.categorical else np.isnan(self.values)
+        return self.values == "" if self.values.dtype == object else np.isnan(self.values)
+
+    def equals(self, other: "Covariate", kept: np.ndarray) -> bool:
+        """Whether two covariates agree in the mask of samples `kept`."""
+        return bool(((self.values == other.values) | (self.missing() & other.missing()))[kept].all())
 
 
 class CovariateMatrix:
@@ -41,6 +62,7 @@ class CovariateMatrix:
 
     def __init__(self, n_samples: int, strata: np.ndarray | None) -> None:
         self.names: list[str] = []
+        self.categorical: dict[str, int] = {}  # the number of levels of each covariate that is taken as categories
         self.strata = strata
         self._columns: list[np.ndarray] = []
         self._within = "" if strata is None else " within strata"
@@ -57,13 +79,15 @@ class CovariateMatrix:
         self._unit_trait = self._unit(trait)
 
     def add(self, covariate: Covariate, dropped: Dropped) -> None:
-        """Add a covariate, as indicators of all but its first category if it is text."""
+        """Add a covariate, as indicators of all but its first category if it has categories."""
         columns, remedy = {covariate.name: covariate.values}, "leave it out with --covar-name"
-        if covariate.categorical:
-            levels = self._levels(covariate)
-            columns = {f"{covariate.name}={level}": (covariate.values == level) * 1.0 for level in levels}
+        inferred = not covariate.categorical and are_levels(covariate.name, covariate.values)
+        if covariate.categorical or inferred:
+            columns = self._indicators(covariate, self._pooled(covariate.values) if inferred else covariate.values)
         if len(columns) > 1:
+            self.categorical[covariate.name] = len(columns)
             remedy += ", merge the category with another, or --remove its samples"
+            remedy += "; to fit one slope instead, add 0.5 to the whole column" * inferred
             first = next(iter(columns))
             self._refuse_trait(first, columns.pop(first), remedy)
         for name, values in columns.items():
@@ -96,23 +120,45 @@ class CovariateMatrix:
         self._refuse_too_few()
         return np.column_stack(self._columns) if self._columns else np.empty((len(self._groups), 0))
 
-    def _levels(self, covariate: Covariate) -> list[str]:
-        levels = sorted(set(covariate.values))
+    def _pooled(self, values: np.ndarray) -> np.ndarray:
+        """Levels, with each that lacks cases or controls only because it is small joined to the nearest one."""
+        while self._guarded and self._binary and len(levels := np.unique(values)) > 2:
+            for level in levels:
+                own, share = values == level, self._trait.mean()
+                by_chance = max(share, 1 - share) ** own.sum() > 1e-3
+                if by_chance and not self._is_constant(own * 1.0) and self._separates(own * 1.0):
+                    values = np.where(own, levels[np.argsort(np.abs(levels - level), kind="stable")[1]], values)
+                    break
+            else:
+                break
+        return values
+
+    def _indicators(self, covariate: Covariate, values: np.ndarray) -> dict[str, np.ndarray]:
+        levels, index = np.unique(values, return_inverse=True)
         if len(levels) > min(MAX_CATEGORIES, max(2, len(self._groups) // 2)):
             raise InputError(
-                f"covariate {shown(covariate.name)} is text with {len(levels):,} different values "
-                f"({examples(levels)}), too many for categories: the limit is {MAX_CATEGORIES}, and half the "
-                "samples. Write it as numbers, give it to --strata, or leave it out with --covar-name"
+                f"covariate {shown(covariate.name)} has {len(levels):,} different values, too many for categories: "
+                f"the limit is {MAX_CATEGORIES}, and half the samples. Use it as numbers, give it to --strata, or "
+                "leave it out with --covar-name"
             )
+        labels = [level if values.dtype == object else f"{level:.15g}" for level in levels]
+        names = [f"#{i + 1}" for i in range(len(levels))] if covariate.private else labels
+        if len(set(names)) < len(names):
+            raise InputError(f"covariate {shown(covariate.name)} has codes of over 15 digits: write them with a letter")
         spellings: dict[str, str] = {}
-        for level in levels:
-            other = spellings.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
-            if other != level:
+        for label, name in zip(labels, names, strict=True):
+            other = spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), name)
+            if other != name:
                 logger.warning(
-                    "covariate %s has both %r and %r, which count as two categories", covariate.name, other, level
+                    "covariate %s has both %r and %r, which count as two categories", covariate.name, other, name
                 )
-        logger.info("covariate %s has the categories %s", covariate.name, examples(levels, 10))
-        return levels
+        logger.info(
+            "covariate %s has the categories %s%s",
+            covariate.name,
+            examples(names, 10),
+            ": they are numbered, since its values could name people" * bool(covariate.private),
+        )
+        return {f"{covariate.name}={name}": (index == i) * 1.0 for i, name in enumerate(names)}
 
     def _refuse_too_few(self) -> None:
         # The trait needs one degree of freedom for a SNP, and one for the residual variance.
@@ -131,11 +177,14 @@ class CovariateMatrix:
                 f"covariate {shown(name)} equals trait {self._trait_name}{self._within}, up to units, so it "
                 f"{'separates cases from controls' if self._binary else 'leaves nothing to test'}: {remedy}"
             )
-        if self._binary and (self._cases_above(values) or self._cases_above(-values)):
+        if self._binary and self._separates(values):
             raise InputError(
                 f"covariate {shown(name)} separates the cases of {self._trait_name} from the controls"
                 f"{self._within}, so its effect is infinite: {remedy}"
             )
+
+    def _separates(self, values: np.ndarray) -> bool:
+        return self._cases_above(values) or self._cases_above(-values)
 
     def _cases_above(self, values: np.ndarray) -> bool:
         """Whether no control lies above any case of its group."""

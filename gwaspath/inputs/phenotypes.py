@@ -1,104 +1,23 @@
 """Each sample's trait, covariates and stratum."""
 
 import logging
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gwaspath.errors import InputError
 from gwaspath.inputs.account import Dropped
 from gwaspath.inputs.cohort import Cohort
+from gwaspath.inputs.covariate_tables import covariate_names, expand_names, read_covariate, read_strata
 from gwaspath.inputs.covariates import Covariate, CovariateMatrix
 from gwaspath.inputs.roster import Roster
+from gwaspath.inputs.traits import Trait, column_trait, fam_trait, refuse_outliers, trait_name
 from gwaspath.io.genotypes.fam import MALE
-from gwaspath.io.sample_table import SampleTable, read_sample_list, read_sample_table
+from gwaspath.io.sample_table import SampleColumns, SampleTable, read_sample_list
 from gwaspath.io.text import shown
-from gwaspath.io.values import Column, read_trait
+from gwaspath.result import Meta
 
 logger = logging.getLogger(__name__)
-
-# Among fewer samples, an ordinary value can hold half the variance by chance.
-_OUTLIER_SAMPLES = 50
-
-
-@dataclass(frozen=True)
-class Trait:
-    """A trait's (N,) values, with NaN for missing. A binary trait has a coding, and is 0 or 1."""
-
-    name: str
-    path: Path
-    values: np.ndarray
-    coding: str | None
-
-
-def fam_trait(roster: Roster, trait_type: str | None) -> Trait:
-    """The trait in the sixth column of the .fam, on which several filesets must agree."""
-    columns = [Column(fam.path, "PHENO1", fam.phenotype, fam.lines) for fam in roster.fams]
-    given = [column.numbers()[own] for column, own in zip(columns, roster.calls.columns, strict=True)]
-    for column, values in zip(columns[1:], given[1:], strict=True):
-        if not np.array_equal(values, given[0], equal_nan=True):
-            raise InputError(f"{columns[0].path} and {column.path} have different phenotypes: give --pheno")
-    if not np.nan_to_num(given[0]).any():
-        raise InputError(f"the phenotype in {columns[0].path} is missing for every sample: give --pheno")
-    values, coding = read_trait(columns[0], trait_type)
-    return Trait("PHENO1", columns[0].path, values[roster.calls.columns[0]], coding)
-
-
-def table_trait(table: SampleTable, name: str | None, trait_type: str | None, strata: str | None) -> Trait:
-    """The named column as a trait; without a name, the only column that could be one."""
-    if name is None:
-        reserved = [(strata or "").lower()] + ["sex"] * (len(table.columns) > 1 and table.is_pedigree)
-        candidates = [column.name for column in table.columns if column.name.lower() not in reserved]
-        if len(candidates) != 1:
-            raise InputError(f"choose a trait with --pheno-name: {table.path} has {table.on_offer()}")
-        name = candidates[0]
-    column = table.column(name)
-    values, coding = read_trait(column, trait_type)
-    return Trait(column.name, table.path, table.per_sample(values), coding)
-
-
-def refuse_dominant_value(trait: Trait, kept: np.ndarray) -> None:
-    """Refuse a quantitative trait that is mostly one sample's value: no fitted tail can be trusted for it."""
-    values = trait.values[kept]
-    if trait.coding or len(values) < _OUTLIER_SAMPLES:
-        return
-    squares = (values - values.mean()) ** 2
-    if squares.max() > squares.sum() / 2:
-        raise InputError(
-            f"one value of trait {shown(trait.name)} in {trait.path}, {values[squares.argmax()]:g}, makes "
-            f"{squares.max() / squares.sum():.0%} of its variance: correct it, write NA if it means missing, "
-            "or transform the trait"
-        )
-
-
-def read_covariates(table: SampleTable, names: list[str], strata: str | None) -> list[Covariate]:
-    """The named columns, or all, in the file's order. The strata's column is never a covariate."""
-    chosen = {table.column(name).name for name in names or [column.name for column in table.columns]}
-    if strata is not None and table.has(strata):
-        chosen.discard(table.column(strata).name)
-    covariates = []
-    for column in table.columns:
-        if column.name in chosen:
-            values = column.categories() if column.is_categorical() else column.numbers()
-            covariates.append(Covariate(column.name, table.per_sample(values)))
-            if covariates[-1].missing().all():
-                raise InputError(
-                    f"covariate {shown(column.name)} in {table.path} is missing for every sample: "
-                    "leave it out with --covar-name"
-                )
-    return covariates
-
-
-def read_strata(tables: list[SampleTable], name: str, roster: Roster) -> np.ndarray:
-    """(N,) str objects from the first table that has the column, with "" for missing; or the FIDs."""
-    if name.upper() == "FID":
-        return np.array([fid for fid, _ in roster.keys], object)
-    for table in tables:
-        if table.has(name):
-            return table.per_sample(table.column(name).categories())
-    offers = "; ".join(f"{table.path} has {table.on_offer()}" for table in tables)
-    raise InputError(f"--strata {shown(name)} is no column of --covar or --pheno: {offers or 'give one'}")
 
 
 def informative_strata(labels: np.ndarray, trait: Trait, kept: np.ndarray, dropped: Dropped) -> np.ndarray:
@@ -137,31 +56,79 @@ class Phenotypes:
 def read_phenotypes(roster: Roster, cohort: Cohort, dropped: Dropped, with_trait: bool = True) -> Phenotypes:
     """The cohort's tables, matched to the roster."""
     kept = listed_samples(roster, cohort, dropped)
-    tables: dict[str, SampleTable] = {}
-    for flag, path in (("pheno", with_trait and cohort.pheno), ("covar", next(iter(cohort.paths("covar")), None))):
-        if path:
-            tables[flag] = table = read_sample_table(path, roster.keys, flag.upper())
-            dropped.count("samples", f"in --{flag} but not genotyped", table.ungenotyped)
+    pheno = SampleTable(cohort.pheno, roster.keys, "PHENO") if with_trait and cohort.pheno else None
+    covars = _covariate_tables(roster, cohort)
+    stratified = _strata_table([*covars, *([pheno] if pheno else [])], cohort.strata)
+    strata = np.array([fid for fid, _ in roster.keys], object) if cohort.strata is not None else None
+
+    def read(table: SampleTable, names: list[str], flag: str) -> SampleColumns:
+        nonlocal strata
+        also = [table.spelled(cohort.strata)] if table is stratified and cohort.strata is not None else []
+        found = table.read(names + also, cohort.codes)
+        dropped.count("samples", f"in {flag} but not genotyped", found.ungenotyped)
+        for name in also:
+            strata = read_strata(found, found.columns[name])
+        return found
 
     trait = None
-    if "pheno" in tables:
-        trait = table_trait(tables["pheno"], cohort.pheno_name, cohort.trait_type, cohort.strata)
-        kept = dropped.samples(kept, tables["pheno"].rows < 0, "not in --pheno")
+    if pheno:
+        name = trait_name(pheno, cohort.pheno_name, cohort.strata)
+        found = read(pheno, [name], "--pheno")
+        trait = column_trait(found.columns[name], found.rows, kept, cohort)
+        kept = dropped.samples(kept, found.rows < 0, "not in --pheno")
     elif with_trait:
-        trait = fam_trait(roster, cohort.trait_type)
+        trait = fam_trait(roster, kept, cohort)
     if trait:
         kept = dropped.samples(kept, np.isnan(trait.values), f"trait {trait.name} is missing")
-    covariates = []
-    if cohort.covar:
-        covariates = read_covariates(tables["covar"], list(cohort.covar_name), cohort.strata)
-        kept = dropped.samples(kept, tables["covar"].rows < 0, "not in --covar")
-    for covariate in covariates:
+
+    chosen = covariate_names(covars, cohort.covar_name, cohort.strata)
+    categorical = _categorical(covars, chosen, cohort)
+    covariates: dict[str, Covariate] = {}
+    for t, (table, names) in enumerate(zip(covars, chosen, strict=True)):
+        flag = "--covar" if len(covars) == 1 else f"--covar {table.path.name}"
+        if len(covars) > 1 and not names and table is not stratified:
+            logger.info("no column of %s is used", table.path)
+            continue
+        found = read(table, names, flag)
+        kept = dropped.samples(kept, found.rows < 0, f"not in {flag}")
+        for name in names:
+            covariate = read_covariate(found, name, (t, name) in categorical, roster.keys, kept)
+            if not covariates.setdefault(name, covariate).equals(covariate, kept):
+                raise InputError(f"{table.path} and an earlier --covar differ on {shown(name)}: rename one of them")
+    for covariate in covariates.values():
         kept = dropped.samples(kept, covariate.missing(), f"covariate {covariate.name} is missing")
-    strata = None
-    if cohort.strata is not None:
-        strata = read_strata(list(reversed(tables.values())), cohort.strata, roster)
+    if strata is not None:
         kept = dropped.samples(kept, strata == "", f"stratum {cohort.strata} is missing")
-    return Phenotypes(trait, covariates, strata, kept)
+    return Phenotypes(trait, list(covariates.values()), strata, kept)
+
+
+def _covariate_tables(roster: Roster, cohort: Cohort) -> list[SampleTable]:
+    """Columns without a header are numbered on from one table to the next."""
+    tables: list[SampleTable] = []
+    for path in cohort.paths("covar"):
+        numbered = sum(len(table.names) for table in tables if not table.has_header)
+        tables.append(SampleTable(path, roster.keys, "COVAR", numbered + 1))
+    return tables
+
+
+def _strata_table(tables: list[SampleTable], name: str | None) -> SampleTable | None:
+    """The first table that has the strata's column. FID needs none."""
+    if name is None or name.upper() == "FID":
+        return None
+    for table in tables:
+        if table.has(name):
+            return table
+    offers = "; ".join(f"{table.path} has {table.on_offer()}" for table in tables)
+    raise InputError(f"--strata {shown(name)} is no column of --covar or --pheno: {offers or 'give one'}")
+
+
+def _categorical(tables: list[SampleTable], chosen: list[list[str]], cohort: Cohort) -> set[tuple[int, str]]:
+    """The columns that the user or an Oxford file calls categories."""
+    named = expand_names(tables, cohort.categorical, "--categorical")
+    for t, name in sorted(named):
+        if name not in chosen[t] and name.lower() != (cohort.strata or "").lower():
+            raise InputError(f"--categorical {shown(name)} is not among the covariates: add it to --covar-name")
+    return named | {(t, name) for t, table in enumerate(tables) for name, kind in table.types.items() if kind == "D"}
 
 
 def refuse_nobody(kept: np.ndarray, dropped: Dropped) -> None:
@@ -193,13 +160,20 @@ def analysable(phenotypes: Phenotypes, kept: np.ndarray, dropped: Dropped) -> tu
             _refuse_no_contrast(trait, kept, dropped)
             numbers: dict[str, int] = {}
             strata = np.array([numbers.setdefault(label, len(numbers)) for label in phenotypes.strata[kept]], np.int64)
-        refuse_dominant_value(trait, kept)
+        refuse_outliers(trait, kept)
     matrix = CovariateMatrix(int(kept.sum()), strata)
     if trait:
         matrix.guard(trait.name, trait.values[kept], trait.coding is not None)
     for covariate in phenotypes.covariates:
-        matrix.add(Covariate(covariate.name, covariate.values[kept]), dropped)
+        matrix.add(replace(covariate, values=covariate.values[kept]), dropped)
     return kept, matrix
+
+
+def treatment(trait: Trait, matrix: CovariateMatrix) -> Meta:
+    """What the metadata's `trait` says of how values were treated, for the methods paragraph."""
+    if trait.rank_normalised:
+        logger.info("trait %s is replaced by the normal scores of its ranks", trait.name)
+    return {"rank_normalised": trait.rank_normalised, "categorical": matrix.categorical}
 
 
 def add_sex(matrix: CovariateMatrix, sex: np.ndarray) -> None:

@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from gwaspath.errors import InputError
-from gwaspath.io.text import unquoted
+from gwaspath.io.text import read_blocks, split_lines, unquoted
 
 _QUOTED = re.compile(r'"[^"]*"')
 _WORD = re.compile(r'"(?:[^"]|"")*"(?=\s|$)|\S+')
@@ -27,17 +28,23 @@ def split_rows(path: Path, lines: Sequence[tuple[int, str]], comments: bool = Tr
 
     Quotes, padding and rows of empty cells go. With `comments`, so do `#` lines other than a `#FID` header.
     """
-    lines = [(number, line) for number, line in lines if not (comments and _is_comment(line))]
-    delimiter = _delimiter([line for _, line in lines[:200]])
-    if delimiter is None:
-        return _split_words(lines)
-    rows = _split_cells(path, lines, delimiter)
-    if delimiter == "\t" and any(" " in line for _, line in lines) and not _has_empty_cells(rows):
-        # PLINK lets tabs and spaces mix. Spaces are part of a value only if they would make rows ragged.
-        words = _split_words(lines)
-        if len({len(row.fields) for row in words}) == 1:
-            return words
-    return rows
+    lines = [(number, line) for number, line in lines if not (comments and is_comment(line))]
+    return _splitter(path, lines)(lines)
+
+
+def stream_rows(path: Path, header: re.Pattern[str]) -> Iterator[list[Row]]:
+    """As `split_rows`, a few megabytes at a time. The first of them decide how lines are split.
+
+    A `#` line whose start matches `header` is no comment.
+    """
+    split = None
+    for block in read_blocks(path):
+        lines = [
+            (number, line) for number, line in split_lines(path, [block]) if not is_comment(line) or header.match(line)
+        ]
+        if lines:
+            split = split or _splitter(path, lines)
+            yield split(lines)
 
 
 def trimmed(fields: list[str]) -> list[str]:
@@ -48,9 +55,29 @@ def trimmed(fields: list[str]) -> list[str]:
     return fields[:end]
 
 
-def _is_comment(line: str) -> bool:
+def is_comment(line: str) -> bool:
+    """Whether a line starts with `#` and is no `#FID` header, or is Excel's `sep=` hint."""
     line = line.lstrip()
     return not _HEADER.match(line) if line.startswith("#") else bool(_SEPARATOR_HINT.match(line))
+
+
+def _splitter(path: Path, lines: Sequence[tuple[int, str]]) -> Callable[[Sequence[tuple[int, str]]], list[Row]]:
+    """The function that splits lines like these."""
+    delimiter = _delimiter([line for _, line in lines[:200]])
+    if delimiter is None or (delimiter == "\t" and _spaces_separate(path, lines)):
+        return _split_words
+    return partial(_split_cells, path, delimiter=delimiter)
+
+
+def _spaces_separate(path: Path, lines: Sequence[tuple[int, str]]) -> bool:
+    """PLINK lets tabs and spaces mix. Spaces are part of a value if they would make rows ragged, or shift columns."""
+    if not any(" " in line for _, line in lines) or len({len(row.fields) for row in _split_words(lines)}) != 1:
+        return False
+    rows = _split_cells(path, lines, "\t")
+    if len({len(row.fields) for row in rows}) != 1:
+        return True
+    shapes = {tuple(len(cell.split()) for cell in trimmed(row.fields)) for row in rows}
+    return len(shapes) == 1 and 0 not in shapes.pop()
 
 
 def _delimiter(lines: list[str]) -> str | None:
@@ -86,8 +113,3 @@ def _split_cells(path: Path, lines: Sequence[tuple[int, str]], delimiter: str) -
         if any(fields):
             rows.append(Row(number, fields))
     return rows
-
-
-def _has_empty_cells(rows: list[Row]) -> bool:
-    """Whether the rows are a full rectangle in which an empty cell holds a place."""
-    return len({len(row.fields) for row in rows}) == 1 and any("" in trimmed(row.fields) for row in rows)

@@ -67,7 +67,7 @@ class _Decompressed(io.RawIOBase):
 
 
 @contextmanager
-def open_binary(path: Path) -> Iterator[io.BufferedReader]:
+def open_binary(path: Path) -> Iterator["io.BufferedReader[Any]"]:
     """The bytes of a text file: plain, gzip, bgzip, bzip2, xz or zstd. The path "-" is standard input.
 
     The stream cannot seek. Any failure to read it, or to decode it as UTF-8, becomes an `InputError`.

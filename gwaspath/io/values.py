@@ -2,93 +2,112 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from gwaspath import defaults
 from gwaspath.errors import InputError
 from gwaspath.io.text import shown
 
 logger = logging.getLogger(__name__)
 
-_MINUS_NINE = re.compile(r"-9([.,]0*)?")
-_MISSING = re.compile(rf"|\.|na|nan|{_MINUS_NINE.pattern}", re.IGNORECASE)
-# What other programs and questionnaires write for a missing value, with either sign.
-_OTHER_CODES = (99, 999, 9999, 99999)
-_MISSING_ELSEWHERE = re.compile(r"#?n/a|<na>|null|missing|[-?]|-99+", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+# Python and Arrow read these patterns alike.
+# NONE is PLINK 2's missing category. In lower case it is as likely to be an answer, as to "which medicine?".
+_MISSING = r"|\.|NONE|NULL|(?i:na|nan|#n/a|<na>)"
+_NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_DECIMAL_COMMA = r"[-+]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?"
+_THOUSANDS = r"[-+]?[1-9][0-9]{0,2},[0-9]{3}"
 # A number in any dress, such as 1,234.5 or 12%. It must never pass for the name of a category.
-_NUMERIC = re.compile(r"[-+\u2212('$€£\s]*[.,]?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?[%$€£)\s]*|[-+]?[iI]nf")
+_NUMERIC = "[-+\u2212('$€£\\s]*[.,]?[0-9][0-9.,'\u2019\\s]*([eE][-+]?[0-9]+)?[%$€£)\\s]*|[-+]?[iI]nf"
 
 
-@dataclass(frozen=True)
+def is_missing(cell: str) -> bool:
+    """Whether a cell is one of the words that always mean missing."""
+    return bool(re.fullmatch(_MISSING, cell))
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number, in any dress."""
+    return bool(re.fullmatch(_NUMERIC, cell))
+
+
+def _are(cells: pa.Array, pattern: str) -> np.ndarray:
+    return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+
+def _parsed(cells: pa.Array, commas: bool) -> np.ndarray:
+    """Cells as float64, with NaN for text. With `commas`, a comma is a decimal point."""
+    cells = pc.replace_substring(cells, "\u2212", "-")
+    if commas:
+        cells = pc.replace_substring(cells, ",", ".")
+    values, numbers = np.full(len(cells), np.nan), _are(cells, _NUMBER)
+    values[numbers] = cells.filter(numbers).to_numpy(zero_copy_only=False).astype(float)
+    return values
+
+
 class Column:
-    """A column's cells as written, with their lines for messages."""
+    """A column's cells as written, with their lines for messages. `missing_codes` match as text and as numbers."""
 
-    path: Path
-    name: str
-    cells: list[str]
-    lines: list[int]
+    def __init__(
+        self,
+        path: Path,
+        name: str,
+        cells: Sequence[str] | pa.Array,
+        lines: Sequence[int] | np.ndarray,
+        missing_codes: Sequence[str] = defaults.MISSING_CODES,
+    ) -> None:
+        self.path, self.name, self.lines, self.missing_codes = path, name, lines, missing_codes
+        self.cells = pa.array(cells, pa.string())
+        self._codes = pa.array(missing_codes, pa.string())
+
+    def _distinct(self) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+        """The distinct cells, whether each is missing, and each cell's index among them."""
+        encoded = self.cells.dictionary_encode()
+        distinct = encoded.dictionary
+        missing = _are(distinct, _MISSING) | np.asarray(pc.is_in(distinct, self._codes))
+        # -9,0 is the code -9, but -9,000 may be thousands.
+        missing |= np.isin(_parsed(distinct, commas=True), _parsed(self._codes, False)) & ~_are(distinct, _THOUSANDS)
+        return distinct, missing, np.asarray(encoded.indices)
 
     def labels(self) -> np.ndarray:
         """The cells as str objects, with "" where missing."""
-        return np.array(["" if _MISSING.fullmatch(cell) else cell for cell in self.cells], object)
+        distinct, missing, index = self._distinct()
+        return np.where(missing, "", distinct.to_numpy(zero_copy_only=False))[index]
 
-    def categories(self) -> np.ndarray:
-        """`labels`, with a warning for one that looks like another program's word for a missing value."""
-        labels = self.labels()
-        for label in sorted(filter(_MISSING_ELSEWHERE.fullmatch, set(labels))):
-            logger.warning(
-                f"{shown(label)} is a category of column {shown(self.name)} in {self.path}: "
-                "if it stands for missing, write NA"
-            )
-        return labels
+    def text_share(self) -> float:
+        """The lesser of the shares of the cells and of the distinct values that are not numbers."""
+        distinct, missing, index = self._distinct()
+        words = ~missing & ~_are(distinct, _NUMERIC)
+        return min(words[index].sum() / (~missing)[index].sum(), words[~missing].mean()) if words.any() else 0.0
 
-    def is_categorical(self) -> bool:
-        """Whether the values are names, and not numbers with some text among them."""
-        labels = [label for label in self.labels() if label]
-        numbers = [label for label in labels if _NUMERIC.fullmatch(label)]
-        return 2 * len(numbers) < len(labels) and 2 * len(set(numbers)) <= len(set(labels))
-
-    def numbers(self) -> np.ndarray:
-        """The cells as float64, with NaN where missing. Text is refused."""
-        labels = [label.replace("\u2212", "-") for label in self.labels()]
-        commas = [label for label in labels if _DECIMAL_COMMA.fullmatch(label)]
+    def numbers(self, private: bool = False) -> np.ndarray:
+        """The cells as float64, with NaN where missing. Text is refused, and shown unless it is `private`."""
+        distinct, missing, index = self._distinct()
+        given = pc.replace_substring(distinct.filter(~missing), "\u2212", "-")
         # 1,234 alone could be either; 1,5 or 0,234 shows that the column has decimal commas.
-        if not all(map(_THOUSANDS.fullmatch, commas)) and not any("." in label for label in labels):
-            labels = [label.replace(",", ".") if _DECIMAL_COMMA.fullmatch(label) else label for label in labels]
-        values = np.array([float(label) if _NUMBER.fullmatch(label) else np.nan for label in labels])
-        for i in np.flatnonzero(~np.isfinite(values)):
-            if labels[i]:
-                raise InputError(
-                    f"{self.place(i)}: {shown(self.cells[i])} in column {shown(self.name)} is not a number. "
-                    "Write numbers like 1234.5, and a missing value as NA"
-                    + "; a header must name the column IID"
-                    * (self.lines[i] == 1)
-                )
-        values[values == -9] = np.nan
-        self._warn_of_codes(np.unique(values[~np.isnan(values)]))
-        return values
-
-    def _warn_of_codes(self, seen: np.ndarray) -> None:
-        """Say so where -9 may be a measurement, or a number among the sorted `seen` a code for missing."""
-        codes = np.isin(np.abs(seen), _OTHER_CODES)
-        if not len(rest := seen[~codes]):
-            return
-        reach = rest[-1] / 2 - rest[0] / 2
-        for code in seen[codes & ((seen < rest[0] - reach) | (seen > rest[-1] + reach))]:
-            logger.warning(
-                f"column {shown(self.name)} of {self.path} has {code:g}, far from its other values, and it "
-                "is read as a number: if it stands for missing, write NA"
+        commas = (_are(given, _DECIMAL_COMMA) & ~_are(given, _THOUSANDS)).any() and not _are(given, r".*\..*").any()
+        values = np.full(len(distinct), np.nan)
+        values[~missing] = _parsed(given, bool(commas))
+        for i in np.flatnonzero((~missing & ~np.isfinite(values))[index])[:1]:
+            cell = "a sample's ID" if private else shown(self.cells[i].as_py())
+            raise InputError(
+                f"{self.place(i)}: {cell} in column {shown(self.name)} is not a number. "
+                "Write numbers like 1234.5, and a missing value as NA or give it to --missing-code"
+                + "; a header must name the column IID"
+                * bool(self.lines[i] == 1)
             )
-        if rest[0] < -8 and rest[-1] > -10 and any(map(_MINUS_NINE.fullmatch, self.cells)):
+        values[np.isin(values, codes := _parsed(self._codes, False))] = np.nan
+        # Nobody chose the default code, so it may be a measurement.
+        if codes.tolist() == [-9] and (np.abs(values + 9) <= 4).any() and (_parsed(distinct, True) == -9).any():
             logger.warning(
                 f"column {shown(self.name)} of {self.path} has values near -9, and -9 itself is read as "
-                "missing: if it is a measurement, add a constant to the column"
+                "missing: if it is a measurement, give --missing-code NA"
             )
+        return values[index]
 
     def place(self, cell: int) -> str:
         """The file and line of a cell."""
@@ -101,7 +120,8 @@ def read_trait(column: Column, trait_type: str | None) -> tuple[np.ndarray, str 
     The whole column decides the coding: a subset of a 1/2 trait with 0 for missing could pass for 0/1.
     """
     values = column.numbers()
-    seen = set(np.unique(values[~np.isnan(values)]).tolist())
+    # Ten values are enough to show that a trait is not binary.
+    seen = set(np.unique(values[~np.isnan(values)])[:10].tolist())
     if not seen:
         raise InputError(f"trait {shown(column.name)} in {column.path} is missing for every sample")
     if trait_type == "quantitative":
@@ -116,15 +136,18 @@ def read_trait(column: Column, trait_type: str | None) -> tuple[np.ndarray, str 
                 column.name,
             )
         return np.where(values == 0, np.nan, values - 1), "1 = control, 2 = case, 0 = missing"
-    others = seen - {0, 1, 2}
-    # Two binary codes and one such as -1, 9 or -999 are a binary trait with a missing code of its own.
-    if trait_type == "binary" or (len(others) == 1 < len(seen) - 1 and not 0 < min(others) < 9):
-        odd = int(np.argmax(~np.isnan(values) & ~np.isin(values, (0, 1, 2))))
+    others = sorted(seen - {0, 1, 2})
+    # Two binary codes and one such as -1, 9 or -999 are a binary trait with a missing code of its own. So are those
+    # and a few such, unless they are the steps of a scale, as from -2 to 2.
+    steps = np.diff(sorted(seen))
+    coded = len(others) == 1 or (len(others) <= 3 and steps.max() > 1 and all(map(float.is_integer, others)))
+    if trait_type == "binary" or (coded and len(seen) - len(others) > 1 and not any(0 < v < 9 for v in others)):
+        odd = int(np.argmax(np.isin(values, others)))
         raise InputError(
-            f"{column.place(odd)}: {shown(column.cells[odd])} in column {shown(column.name)} is not "
+            f"{column.place(odd)}: {shown(column.cells[odd].as_py())} in column {shown(column.name)} is not "
             "a code of a binary trait: use 1/2 or 0/1, with NA for missing"
-            + "; or give --trait-type quantitative"
-            * (trait_type is None)
+            + f"; or give {missing_code_option(others, column)}" * (len(others) <= 3)
+            + "; or give --trait-type quantitative" * (trait_type is None)
         )
     if 1 < len(seen) <= 4:
         logger.warning(
@@ -133,3 +156,8 @@ def read_trait(column: Column, trait_type: str | None) -> tuple[np.ndarray, str 
             ", ".join(f"{value:g}" for value in sorted(seen)),
         )
     return values, None
+
+
+def missing_code_option(values: Sequence[float], column: Column) -> str:
+    """The option that adds `values` to the codes in force, which it would otherwise replace."""
+    return "--missing-code=" + ",".join([*(f"{value:.15g}" for value in values), *column.missing_codes])

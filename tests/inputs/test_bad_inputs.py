@@ -94,7 +94,7 @@ def test_no_sample_id_matches(cohort, flag):
 
 @pytest.mark.parametrize("flag", ["pheno", "remove"])
 def test_only_the_fids_differ(cohort, flag):
-    rows = [cohort.pheno[0], *([0, *row[1:]] for row in cohort.pheno[1:])]
+    rows = [cohort.pheno[0], *(["other", *row[1:]] for row in cohort.pheno[1:])]
     refused(cohort.study, "FIDs do not", **{flag: write_rows(cohort / "other.txt", rows)})
 
 
@@ -117,7 +117,7 @@ def test_iid_only_table_when_iids_repeat(cohort):
     refused(cohort.write().study, "pheno.tsv has IIDs only", "'s0'")
 
 
-@pytest.mark.parametrize("cell", ["unknown", "<0.5", "12%", "1,234", "inf", "1e999", "#N/A", "1_000"])
+@pytest.mark.parametrize("cell", ["unknown", "<0.5", "12%", "1,234", "inf", "1e999", "None", "1_000"])
 @pytest.mark.parametrize(("table", "column"), [("pheno", "QT"), ("covar", "BMI")])
 def test_text_in_a_numeric_column(cohort, table, column, cell):
     getattr(cohort, table)[4][3] = cell
@@ -145,11 +145,6 @@ def test_unknown_or_unchosen_column(cohort):
     refused(cohort.study, "covar.tsv", "'PC1'", "'AGE', 'BMI', 'SITE'", covar_name=["AGE", "PC1"])
     refused(cohort.study, "'PAIR'", "'AGE', 'BMI', 'SITE'", "'BT', 'QT'", strata="PAIR")
     refused(cohort.study, "--pheno-name", "'BT', 'QT'", pheno_name=None)
-
-
-def test_header_that_does_not_say_iid(cohort):
-    cohort.pheno[0][:2] = "family", "person"
-    refused(cohort.write().study, "no header (which must name the column IID)")
 
 
 @pytest.mark.parametrize(
@@ -365,10 +360,12 @@ def test_map_past_the_limit_of_rows(cohort, monkeypatch):
 def test_binary_trait_with_a_missing_code_of_its_own(cohort, codes):
     cohort.set_column(cohort.pheno, "BT", [codes[i % 3] for i in range(61)])
     refused(cohort.write().study, "line 4", f"'{codes[2]}'", "NA for missing")
-    assert not cohort.study(trait_type="quantitative", covar=None).samples.binary
+    assert len(cohort.study(missing_code=codes[2], covar=None).samples.trait) == 41
+    if codes[2] == -1:
+        assert not cohort.study(trait_type="quantitative", covar=None).samples.binary
 
 
-@pytest.mark.parametrize("outlier", [-999, 1720])
+@pytest.mark.parametrize("outlier", [-950.5, 1720])
 def test_one_value_that_makes_most_of_a_traits_variance(cohort, outlier):
     heights = [150 + i for i in range(60)]
     cohort.set_column(cohort.pheno, "BT", [outlier, *heights])
@@ -380,9 +377,7 @@ def test_one_value_that_makes_most_of_a_traits_variance(cohort, outlier):
 @pytest.mark.parametrize(
     ("first", "warning"),
     [
-        ([-999, 40], "has -999, far from"),
-        ([999, 40], "has 999, far from"),
-        ([-9, -12], "near -9"),
+        ([-9, -11.5], "near -9"),
         ([99, 95], ""),
         ([-9, 40], ""),
     ],
@@ -394,13 +389,13 @@ def test_a_number_that_may_or_may_not_mean_missing_is_a_warning(cohort, caplog, 
     assert len(found) == bool(warning) and warning in "".join(found)
 
 
-@pytest.mark.parametrize("written", [["F0", "7"], ["F0", "7.0"], ["0", "007"]])
+@pytest.mark.parametrize("written", [["F0", "7"], ["F0", "7.0"], ["F1", "007"]])
 @pytest.mark.parametrize("flag", ["pheno", "remove"])
 def test_some_ids_that_nearly_match_are_a_warning(cohort, caplog, written, flag):
     cohort.fam[0][1] = cohort.pheno[1][1] = cohort.covar[1][1] = "007"
     rows = [written + cohort.pheno[1][2:], *cohort.pheno[2:30]]
     cohort.write().study(**{flag: write_rows(cohort / "some.tsv", [cohort.pheno[0], *rows])})
-    assert f"(1 in all), such as '{' '.join(written)}' for 'F0 007'" in caplog.text
+    assert "(1 in all, the first on line 2)" in caplog.text and "007" not in caplog.text
 
 
 def test_a_plain_subset_of_samples_is_no_near_miss(cohort, caplog):
@@ -434,9 +429,9 @@ def test_chromosome_23_of_another_species_is_a_warning(cohort, caplog):
 
 @pytest.mark.parametrize("strata", [None, "SITE"])
 def test_a_category_that_looks_like_a_missing_value_is_a_warning(cohort, caplog, strata):
-    cohort.set_column(cohort.covar, "SITE", ["#N/A", "north", "south"] * 20 + ["north"])
+    cohort.set_column(cohort.covar, "SITE", ["N/A", "north", "south"] * 20 + ["north"])
     cohort.write().study(strata=strata)
-    assert caplog.text.count("is a category of") == 1 and "'#N/A' is a category" in caplog.text
+    assert caplog.text.count("is a category of") == 1 and "'N/A' is a category" in caplog.text
 
 
 def test_window_with_annot_is_a_warning(cohort, caplog):

@@ -8,14 +8,16 @@ import numpy as np
 import pytest
 
 from gwaspath.errors import InputError
+from gwaspath.inputs.cohort import Cohort
+from gwaspath.inputs.covariate_tables import read_covariate
 from gwaspath.inputs.map_snps import map_snps
-from gwaspath.inputs.phenotypes import read_covariates, table_trait
+from gwaspath.inputs.traits import column_trait, trait_name
 from gwaspath.io.annot import read_annot
 from gwaspath.io.builds import LENGTHS
 from gwaspath.io.gene_table import read_gene_table
 from gwaspath.io.genotypes.bim import read_bim
 from gwaspath.io.gmt import read_gmt
-from gwaspath.io.sample_table import read_sample_table
+from gwaspath.io.sample_table import SampleTable
 from tests.reference.small_cohort import write_rows
 
 
@@ -119,8 +121,9 @@ TRAITS = [
 def test_trait(data, name, skip, ids, trait, column, case):
     path = data / "pheno" / f"{name}.gz"
     lines = rows(path)[skip:][::-1]
-    table = read_sample_table(path, [(line[ids[0]], line[ids[1]]) for line in lines], "PHENO")
-    found = table_trait(table, trait, None, None)
+    table = SampleTable(path, [(line[ids[0]], line[ids[1]]) for line in lines], "PHENO")
+    read = table.read([trait := trait_name(table, trait, None)])
+    found = column_trait(read.columns[trait], read.rows, read.rows >= 0, Cohort())
     expected = np.array([np.nan if line[column] in ("NA", "-9") else float(line[column]) for line in lines])
     assert (found.coding is not None) == (case is not None)
     np.testing.assert_array_equal(found.values, expected - (case == 2))
@@ -137,7 +140,9 @@ def test_trait(data, name, skip, ids, trait, column, case):
 def test_covariates(data, name, skip, names, columns):
     path = data / "pheno" / f"{name}.gz"
     lines = rows(path)[skip:][::-1]
-    found = read_covariates(read_sample_table(path, [(row[0], row[1]) for row in lines], "COVAR"), names, None)
+    table = SampleTable(path, samples := [(row[0], row[1]) for row in lines], "COVAR")
+    read = table.read(names or table.names)
+    found = [read_covariate(read, name, False, samples, read.rows >= 0) for name in read.columns]
     expected = [[c if c.isalpha() else float(c) for c in line[columns]] for line in lines]
     assert [list(row) for row in zip(*(covariate.values for covariate in found), strict=True)] == expected
 
