@@ -18,6 +18,7 @@ from gwaspath.inputs.harmonise_z import check_signs, check_unfiltered, thinned, 
 from gwaspath.io.genotypes.bim import Variants
 from gwaspath.io.sumstats.layout import OPTION
 from gwaspath.io.sumstats.reader import SumstatsFile
+from gwaspath.io.text import COMPRESSED_SUFFIXES, shown
 from gwaspath.result import Meta
 from gwaspath.runtime import MB, Runtime
 
@@ -25,9 +26,12 @@ logger = logging.getLogger(__name__)
 
 # A SNP that was studied in fewer people than this share of the usual number has weaker LD than the panel shows.
 LEAST_N = 0.5
-_BYTES_PER_VARIANT, _BATCH_BYTES = 120, 40 * MB
+_TRACE = 0.05
+# The panel's variants with their indexes; a row that matched; and a block of text with its columns.
+_BYTES_PER_VARIANT, _BYTES_PER_MATCH, _BATCH_BYTES = 80, 60, 40 * MB
 _ENDINGS = re.compile(
-    r"(\.(gz|bgz|bz2|xz|zst|zstd|txt|tsv|csv|tab|tbl|out|h|vcf|ma|sumstats?|stats|regenie|fastgwa|mlma|q?assoc|glm|"
+    rf"({'|'.join(map(re.escape, COMPRESSED_SUFFIXES))}|"
+    r"\.(txt|tsv|csv|tab|tbl|out|h|vcf|ma|sumstats?|stats|regenie|fastgwa|mlma|q?assoc|glm|"
     r"linear|logistic|hybrid|firth|metal|meta|pval))+$",
     re.IGNORECASE,
 )
@@ -68,13 +72,12 @@ def harmonise(
 
     `a1_frequency(rows)` gives the panel's frequencies of A1 at `rows`, which are in ascending order.
     """
-    runtime.workers(f"matching {path} to {len(variants):,} variants", _BYTES_PER_VARIANT * len(variants), _BATCH_BYTES)
     file = SumstatsFile(path, cohort.sumstats_columns)
     columns = file.columns
     logger.info("columns of %s: %s", path, ", ".join(f"{role}={name}" for role, name in columns.items()))
     if cohort.info and "info" not in columns:
         raise InputError(f"--info needs a column of imputation quality in {path}: name it with {OPTION} info=NAME")
-    found, meta = _read_matches(file, bool(cohort.info), variants, dropped)
+    found, meta = _read_matches(file, bool(cohort.info), variants, dropped, runtime)
 
     def drop(failing: np.ndarray, reason: str) -> None:
         if failing.any():
@@ -83,17 +86,22 @@ def harmonise(
         if not len(found["row"]):
             raise InputError(f"no SNP of {path} is left: the last were dropped for {reason}")
 
+    if file.signed:
+        check_signs(path, found["effect"], columns)
     found["size"] = z_sizes(path, found, columns)
     for spent in ("log10p", "z"):
         found.pop(spent, None)
     drop(np.isnan(found["size"]), "a missing or impossible value in the summary statistics")
     check_unfiltered(path, found["size"], columns)
     if cohort.info:
+        if np.isnan(found["info"]).all():
+            raise InputError(f"--info needs numbers, and column {shown(columns['info'])} of {path} has none")
         drop(found["info"] < cohort.info, f"imputation quality below {cohort.info:g}")
     if file.signed:
-        check_signs(path, found["effect"], columns)
         sign = aligned_signs(found["row"], found["fit"], found["sign"], found.pop("freq", None), a1_frequency)
         effect = found.pop("effect")
+        # An effect that was rounded to 0 has lost its sign, which matters only if z is more than a trace.
+        found["size"][(effect == 0) & (found["size"] < _TRACE)] = 0
         found["oriented"] = (sign != 0) & ~np.isnan(effect) & ((effect != 0) | (found["size"] == 0))
         found["size"][found["oriented"] & (sign * effect < 0)] *= -1
     else:
@@ -116,11 +124,15 @@ def harmonise(
     return Harmonised(z, oriented, cohort.n or n or file.layout.n, trait_name(path), meta)
 
 
-def _read_matches(file: SumstatsFile, info: bool, variants: Variants, dropped: Dropped) -> tuple[Matches, Meta]:
+def _read_matches(
+    file: SumstatsFile, info: bool, variants: Variants, dropped: Dropped, runtime: Runtime
+) -> tuple[Matches, Meta]:
     """The rows that match, in the panel's order, as `PanelMatcher.match` gives them. Only those are ever held."""
     matcher = PanelMatcher(variants)
     parts: dict[str, list[np.ndarray]] = {}
     for batch in file.batches(info):
+        held = _BYTES_PER_VARIANT * len(variants) + _BYTES_PER_MATCH * sum(map(len, parts.get("row", ())))
+        runtime.workers(f"matching {file.path} to {len(variants):,} variants", held, _BATCH_BYTES)
         for name, values in matcher.match(batch).items():
             parts.setdefault(name, []).append(values)
     if not parts:

@@ -25,7 +25,6 @@ class MatchTally:
 
     rows: int = 0
     with_position: int = 0
-    on_panel_chromosomes: int = 0
     compared: int = 0  # matched by ID, and with a position
     same_position: int = 0
     moved: str = ""  # one whose position is not the panel's
@@ -42,6 +41,8 @@ class PanelMatcher:
         # Whether some row had each variant's ID, or its position, whatever the alleles.
         self.named = np.zeros(len(variants), bool)
         self.placed = np.zeros(len(variants), bool)
+        # The rows that the file places on each of the panel's chromosomes.
+        self.rows_on = np.zeros(len(variants.chromosomes), np.int64)
 
     @cached_property
     def _by_id(self) -> KeyIndex:
@@ -71,9 +72,7 @@ class PanelMatcher:
             if (fit < NO_ALLELES).any():
                 attempt(self._by_id, id_keys(ids), self.named)
         by_id = fit >= NO_ALLELES
-        if batch.pos is None:
-            self.tally.on_panel_chromosomes += batch.size
-        else:
+        if batch.pos is not None:
             keys = self._places(batch, row, by_id)
             if not by_id.all():
                 attempt(self._by_position, keys, self.placed)
@@ -101,8 +100,7 @@ class PanelMatcher:
                 (two.code > 0) & (one.size == two.size) & (self.variants.pos[candidate] == self.variants.pos[row[left]])
             )
             # One allele alone does not choose between the SNPs at a site.
-            level = np.where(two.code > 0, new_fit == fit[left], np.minimum(new_fit, fit[left]) > OTHER_STRAND)
-            level |= new_fit == fit[left]
+            level = (new_fit == fit[left]) | ((two.code == 0) & (np.minimum(new_fit, fit[left]) > OTHER_STRAND))
             better = (new_fit > fit[left]) & ~level
             tied[left] = (tied[left] & ~better) | (level & ~twice)
             won = left[better]
@@ -145,7 +143,7 @@ class PanelMatcher:
         chrom = np.array(known)[np.asarray(coded.indices)]
         whole = (batch.pos > 0) & (batch.pos < MAX_POSITION) & (batch.pos == np.floor(batch.pos))
         pos = np.where(whole, batch.pos, 0).astype(np.int64)
-        tally.on_panel_chromosomes += int(((chrom >= 0) | ~whole | by_id).sum())
+        self.rows_on += np.bincount(chrom[whole & (chrom >= 0)], minlength=len(index))
         tally.with_position += int(whole.sum())
         compared = np.flatnonzero(by_id & whole)
         same = pos[compared] == variants.pos[row[compared]]

@@ -13,6 +13,7 @@ from gwaspath.io.text import shown
 _LN10 = np.log(10)
 _SAMPLE = 50_000
 _CHUNK = 2**16
+_MISSING_CODES = (-9, -99, -999, -9999)
 # Minus log10 of the p-values that programs write for "smaller than I can hold": from 1e-300 to 5e-324.
 _FLOORS = (299.999, 323.4)
 # |z| at p = 0.05, 0.5 and 0.9.
@@ -36,7 +37,7 @@ def z_sizes(path: Path, values: Mapping[str, np.ndarray], columns: Mapping[str, 
     to p's last digit, or p is too small to have been written, it comes from beta / se.
     """
     if "log10p" not in values:
-        return np.where(np.isfinite(values["z"]), np.abs(values["z"]), np.nan)
+        return _without_codes(values["z"])
     log10p = _checked_range(path, values["log10p"], columns)
     ratio = values.get("z", np.broadcast_to(np.nan, log10p.shape))
     digits, step = _precision(log10p) if "p" in columns else (17, 0.0)
@@ -50,11 +51,21 @@ def z_sizes(path: Path, values: Mapping[str, np.ndarray], columns: Mapping[str, 
         logs, other = np.minimum(log10p[part], for_zero), np.abs(ratio[part])
         z = z_from_log10p(logs)
         with np.errstate(all="ignore"):
-            # Half of p's last digit, over the slope of p in z.
+            # Half of p's last digit, over the slope of p in z, and a little more since that slope varies.
             rounding = _LN10 * np.maximum(np.floor(1e-9 - logs) + 1 - digits, np.log10(step))
-            slack = np.exp(rounding + z * z / 2) * np.sqrt(np.pi / 8)
+            slack = 1.2 * np.exp(rounding + z * z / 2) * np.sqrt(np.pi / 8)
             finer = (np.abs(other - z) <= slack) | (bounded[part] & np.isfinite(other) & (other > 0))
         sizes[part] = np.where(finer, other, z)
+    return sizes
+
+
+def _without_codes(z: np.ndarray) -> np.ndarray:
+    """|z|, with NaN for a value such as -999 that stands apart from the rest, and so means "missing"."""
+    sizes = np.where(np.isfinite(z), np.abs(z), np.nan)
+    for code in _MISSING_CODES:
+        coded = z == code
+        if coded.any() and 2 * coded.sum() > (np.abs(sizes + code) < -code / 10).sum():
+            sizes[coded] = np.nan
     return sizes
 
 
@@ -87,10 +98,12 @@ def _precision(log10p: np.ndarray) -> tuple[int, float]:
         return next((k for k, x in scaled if (np.abs(x - np.round(x)) < 1e-4).sum() >= share * len(x)), None)
 
     digits, places = decimals(leading, 0.9), decimals(p, 1)
+    if digits is None:
+        return 17, 0.0
     # Decimals are fixed if small p-values have no more of them than the large ones need.
-    fixed = places is not None and digits is not None and places <= digits + 1 and len(p) >= 100
-    fixed = fixed and places is not None and not (np.isfinite(log10p) & (log10p > places + 1e-9)).any()
-    return 17 if digits is None else digits + 1, 10.0**-places if fixed and places else 0.0
+    if not places or places > digits + 1 or len(p) < 100 or (np.isfinite(log10p) & (log10p > places + 1e-9)).any():
+        return digits + 1, 0.0
+    return digits + 1, 10.0**-places
 
 
 def _bounded(log10p: np.ndarray, ratio: np.ndarray, written_as_p: bool) -> np.ndarray:
@@ -139,7 +152,8 @@ def check_unfiltered(path: Path, sizes: np.ndarray, columns: Mapping[str, str]) 
     count = len(sizes)
     weak, weakest = int((sizes < _Z_MEDIAN).sum()), int((sizes < _Z_NEAR_NULL).sum())
     # A fifth of the p-values above 0.5 lie above 0.9.
-    if (count >= 5 and sizes.min() > _Z_NOMINAL) or (count >= 100 and weak < 0.05 * count) or weakest < weak / 50 - 10:
+    no_tail = weakest < weak / 50 - 10
+    if (count >= 5 and sizes.min() > _Z_NOMINAL) or weak < 0.05 * count - 2 or no_tail:
         column = next(columns[role] for role in ("p", "log10p", "z", "chisq", "beta", "or") if role in columns)
         raise InputError(
             f"{path} looks filtered on p: by column {shown(column)}, {weak:,} of {count:,} SNPs have p above 0.5 and "

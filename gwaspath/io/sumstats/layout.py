@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gwaspath.errors import InputError
-from gwaspath.io.sumstats.names import BESIDE_OTHER, LONE_ALLELES, NAMES, NEALE, PAIRS, SAIGE, affix, plain
+from gwaspath.io.sumstats.names import BARE_P, BESIDE_OTHER, LONE_ALLELES, NAMES, NEALE, PAIRS, SAIGE, affix, plain
 from gwaspath.io.sumstats.table import numbers
 from gwaspath.io.text import examples, shown
 
@@ -67,7 +68,11 @@ class _Chooser:
         self.given = {role: column_index(path, names, c) for role, c in named.items() if role not in self.refused}
         if "p" in self.given and self._is_named(self.given["p"], "log10p"):
             self.given["log10p"] = self.given.pop("p")
-        if "beta" in self.given and plain(names[self.given["beta"]]) in NAMES["or"]:
+        if (
+            "beta" in self.given
+            and plain(names[self.given["beta"]]) in NAMES["or"]
+            and not self.negative(self.given["beta"])
+        ):
             self.given["or"] = self.given.pop("beta")
         self.plain = [plain(name) for name in names]
         self._prefer_harmonised()
@@ -89,6 +94,15 @@ class _Chooser:
     def filled(self, index: int) -> bool:
         return self.first[index].null_count < len(self.first[index])
 
+    def negative(self, index: int) -> bool:
+        return bool((numbers(self.first[index]) < 0).any())
+
+    def _same(self, one: int, two: int) -> bool:
+        if self.first[one].equals(self.first[two]):
+            return True
+        left, right = numbers(self.first[one]), numbers(self.first[two])
+        return bool(np.isfinite(left).any() and np.allclose(left, right, 1e-3, 0, equal_nan=True))
+
     def exact(self, names: Sequence[str]) -> list[int]:
         """Columns with any of `names` that the user gave no role, in order of preference."""
         free = [i for i in range(len(self.plain)) if i not in self.given.values()]
@@ -106,14 +120,14 @@ class _Chooser:
         found = [i for i in affixed if affix(self.names[i], role) in self.affixes]
         if not found:
             exact = [i for i in self.exact(NAMES[role]) if self.filled(i)]
-            found = [i for i in exact if self.plain[i] == self.plain[exact[0]]] or affixed
-        if all(self.first[i].equals(self.first[found[0]]) for i in found[1:]) or role in ("chr", "pos"):
+            found = [i for i in exact if self.plain[i] in (self.plain[exact[0]], *BARE_P)] or affixed
+        if all(self._same(i, found[0]) for i in found[1:]) or role in ("chr", "pos"):
             return found[0] if found else None
         if needed:
-            listed = examples((self.names[i] for i in found), 12)
+            listed, name = examples((self.names[i] for i in found), 12), self.names[found[0]]
             raise InputError(
                 f"{self.path} has several columns that could be {role}: {listed}. "
-                f"Choose one, as with {OPTION} {role}={self.names[found[0]] if found[0] in affixed else found[0] + 1}"
+                f"Choose one, as with {OPTION} {role}={name if self.names.count(name) == 1 else found[0] + 1}"
             )
         return None
 
@@ -128,6 +142,7 @@ class _Chooser:
         return {role: index for role in roles if (index := self.find(role, needed=False)) is not None}
 
     def alleles(self) -> dict[str, int]:
+        """Columns that say "effect" or "other", or else those that the programs' conventions point to."""
         found = self.first_of("a1", "increasing") | self.first_of("a2")
         index = {name: i for i, name in enumerate(self.plain) if self.filled(i)}
         pairs = [(index[one], index[two]) for one, two in PAIRS if one in index and two in index]
@@ -150,7 +165,7 @@ class _Chooser:
         if "z" in self.given:
             return {"z": self.given["z"]}
         z = {} if {"beta", "or", "se"} & self.given.keys() else self.optional("z")
-        if z and (numbers(self.first[z["z"]]) < 0).any():
+        if z and self.negative(z["z"]):
             return z
         if self.refused & {"beta", "or"}:
             return {}
@@ -158,9 +173,10 @@ class _Chooser:
         if effect and (error := self.first_of("se")):
             return effect | error
         t = self.optional("t") if not (SAIGE & set(self.plain) or self.refused & {"z"}) else {}
-        return {"z": t["t"]} if t and (numbers(self.first[t["t"]]) < 0).any() else effect or z or self.first_of("z")
+        return {"z": t["t"]} if t and self.negative(t["t"]) else effect or z or self.first_of("z")
 
     def size(self) -> dict[str, int]:
+        """N, or else the cases and the controls, or else the effective N."""
         counts = self.optional("cases", "controls")
         if len(counts) == 2 and "n" not in self.given and ("cases" in self.given or not self.exact(NAMES["n"])):
             return counts

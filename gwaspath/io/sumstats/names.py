@@ -5,27 +5,29 @@ import re
 # For each role, names in lower case and without punctuation. Those earlier in a list are preferred.
 _NAMES = {
     "id": "rsid rsids rs rsnumber snp snpid id markername markerid marker variantid variant varid snpname name "
-    "dbsnp dbsnprsid rsiddbsnp predictor chrpos chrposid chrbp chrposition cptid uniqid locus snptestid",
+    "hmrsid dbsnp dbsnprsid rsiddbsnp predictor chrpos chrposid chrbp chrposition cptid uniqid locus snptestid",
     "chr": "chr chrom chromosome chrname chrid chromsome contig seqnames",
     # GENPOS is the base position in REGENIE's files. BOLT-LMM's have BP as well.
     "pos": "bp pos position basepairlocation ps basepair basepairposition bppos physpos chromosomeposition genpos",
     "a1": "effectallele ea effallele alleleeffect testedallele testallele codedallele assessedallele aeff",
     "increasing": "incallele increasingallele traitincreasingallele",
     "a2": "otherallele noneffectallele nea oa noneffallele noncodedallele nontestedallele alleleother decallele",
-    "p": "p pvalue pval pvalues pvals pboltlmm pboltlmminf pwald plrt pscore pvalnominal plinreg",
-    "log10p": "log10p neglog10pvalue neglog10pval neglog10p mlog10p mlogp minuslog10p neglogpvalue nlog10p lp logp "
-    "log10pvalue log10pval logpvalue",
+    "p": "p pvalue pval pvalues pvals pboltlmm pboltlmminf pwald plrt pscore pvalnominal plinreg frequentistaddpvalue",
+    "log10p": "log10p neglog10pvalue neglog10pval neglog10p mlog10p mlogp minuslog10p neglogpvalue nlog10p lp "
+    "log10pvalue log10pval",
     "z": "z zscore zstat zvalue zstatistic ez",
     # SAIGE's Tstat is a score, not a z. Its files have beta and se, which are preferred to these.
     "t": "tstat stat t tvalue torzstat",
-    "beta": "beta b effect effects effectsize es logor logodds lnor logoddsratio loghr estimate stdbeta maineffects",
+    "beta": "beta b effect effects effectsize es logor logodds lnor logoddsratio loghr estimate stdbeta "
+    "maineffects frequentistaddbeta1",
     "or": "or oddsratio hr hazardratio",
-    "se": "se stderr standarderror sebeta stderror logorse selogor stderrlogor logoddsse mainse",
+    "se": "se stderr standarderror sebeta stderror logorse selogor stderrlogor logoddsse betase mainse "
+    "frequentistaddse1",
     "chisq": "chisq chi2 chisquare",
     "n": "n ntotal totaln samplesize totalsamplesize nsamples nsample obsct nobs ncompletesamples nanalyzed "
     "nanalysed nmiss ss weight",
-    "cases": "ncases ncase nca ncas cases casen numcases totalcases",
-    "controls": "ncontrols ncontrol nco ncon nctrl nctrls controls controln numcontrols totalcontrols",
+    "cases": "ncases ncase nca ncas cases casen numcases totalcases ncasevec",
+    "controls": "ncontrols ncontrol nco ncon nctrl nctrls controls controln numcontrols totalcontrols nctrlvec",
     "neff": "neff effectiven neffective",
     "freq": "effectallelefrequency eaf effectallelefreq a1freq af1 freq1 freqa1 af freq frq afallele2 afalt altaf "
     "altfreq freqtestedallele codedallelefrequency pooledaltaf",
@@ -33,6 +35,8 @@ _NAMES = {
     "test": "test",
 }
 NAMES = {role: names.split() for role, names in _NAMES.items()}
+# These say nothing of the test, so none is preferred to another.
+BARE_P = NAMES["p"][:5]
 
 # Pairs of columns of alleles, where no name says "effect": the one that the effect is for, then the other.
 PAIRS = [
@@ -50,7 +54,7 @@ PAIRS = [
 # Beside a column for the other allele, as in GWAMA's files, or alone.
 LONE_ALLELES = ["a1", "allele1", "riskallele"]
 BESIDE_OTHER = ["referenceallele", "refallele"]
-SAIGE = {"acallele2", "afallele2", "pvaluena", "isspaconverge", "isspa"}
+SAIGE = {"acallele2", "afallele2", "pvaluena", "isspaconverge", "isspa", "vart"}
 NEALE = {"ytx", "lowconfidencevariant"}
 
 # A name may carry the trait, the ancestry or the build, as in T1D_pval, beta_EUR or BP19.

@@ -29,8 +29,8 @@ _TINY = 1e-300
 class SumstatsBatch:
     """Some rows. What the file lacks is None, or absent from `values`.
 
-    `values` has float64 arrays, with NaN for what is missing: "log10p" (minus the logarithm: infinite for a p of 0,
-    and below 0 for a p outside 0 to 1), "effect" (its sign is a1's), "z" (from the effect, not from p), "n", "freq"
+    `values` has float arrays, with NaN for what is missing: "log10p" (minus the logarithm: infinite for a p of 0,
+    and below 0 for a p outside 0 to 1), "effect" (the sign of a1's), "z" (from the effect, not from p), "n", "freq"
     and "info".
     """
 
@@ -44,11 +44,11 @@ class SumstatsBatch:
 
     def labels(self, rows: np.ndarray) -> list[str]:
         """What to call `rows` in a message."""
-        names = take(self.ids[0], rows).to_pylist() if self.ids else [None] * len(rows)
-        if self.chrom is None or self.pos is None:
-            return [name or "." for name in names]
-        places = zip(names, take(self.chrom, rows).to_pylist(), self.pos[rows], strict=True)
-        return [name or f"{chrom}:{pos:.0f}" for name, chrom, pos in places]
+        choices = [take(ids, rows).to_pylist() for ids in self.ids]
+        if self.chrom is not None and self.pos is not None:
+            places = zip(take(self.chrom, rows).to_pylist(), self.pos[rows], strict=True)
+            choices.append([chrom and f"{chrom}:{pos:.0f}" for chrom, pos in places])
+        return [next(filter(None, names), ".") for names in zip(*choices, strict=True)]
 
 
 class SumstatsFile:
@@ -119,18 +119,19 @@ class SumstatsFile:
                 values["log10p"] = _minus_log10(found["p"], columns["p"])
         size = len(next(iter(columns.values())))
         if "increasing" in columns:
-            values["effect"] = np.ones(size)
+            values["effect"] = np.where(values.get("effect", np.ones(size)) < 0, -1, 1).astype(np.float32)
         ids = [read[index] for index in self.layout.ids]
         return SumstatsBatch(size, ids, columns.get("chr"), found.get("pos"), a1, a2, values)
 
 
 def _statistics(found: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    values = {role: found[role] for role in ("log10p", "n", "freq", "info") if role in found}
+    values = {role: found[role] for role in ("log10p", "info") if role in found}
+    values |= {role: found[role].astype(np.float32) for role in ("n", "freq") if role in found}
     if "cases" in found:
-        values["n"] = found["cases"] + found["controls"]
+        values["n"] = (found["cases"] + found["controls"]).astype(np.float32)
     effect = np.log(found["or"]) if "or" in found else found.get("beta", found.get("z"))
     if effect is not None:
-        values["effect"] = effect
+        values["effect"] = np.sign(effect).astype(np.float32)
     if "z" in found:
         values["z"] = found["z"]
     elif "se" in found:

@@ -30,15 +30,19 @@ class TextTable:
         blocks = read_blocks(path)
         number, text = next(((number, text) for number, text in blocks if _LINE.search(text)), (1, ""))
         lines = list(islice(_LINE.finditer(text), _HEADER_LINES))
-        counts = [sum(map(is_name, _fields(line[0].lstrip("# "), _delimiter(line[0])))) for line in lines[:-1]]
+        counts = []
+        for line in lines:
+            fields = _fields(line[0].lstrip("# "), _delimiter(line[0]))
+            counts.append(sum(map(is_name, fields)))
+            if max(counts) > 1 and not line[0].startswith("#") and counts[-1] < 2 and _numeric(fields) > 1:
+                break
         uncommented = [line for line in lines if not line[0].startswith("#")]
         if not uncommented:
             raise InputError(f"{path} has no rows")
-        header = lines[int(np.argmax(counts))] if max(counts, default=0) > 1 else uncommented[0]
+        header = lines[int(np.argmax(counts))] if max(counts) > 1 else uncommented[0]
         self._header = header[0]
         self.delimiter = _delimiter(header[0])
-        self.has_header = not any(re.match(_NUMBER, word.lower()) for word in _fields(header[0], self.delimiter)[1:])
-        self.has_header |= max(counts, default=0) > 1
+        self.has_header = max(counts) > 1 or not _numeric(_fields(header[0], self.delimiter))
         start = header.end() + 1 if self.has_header else header.start()
         rows = [line[0] for line in uncommented if line.start() >= start]
         if not rows:
@@ -99,7 +103,7 @@ class TextTable:
         )
 
     def _parse_untidy(self, number: int, text: str, types: Mapping[int, pa.DataType]) -> pa.Table:
-        """Pass over comments, rows of empty cells and the repeated headers of files joined with cat."""
+        """Pass over comments, empty cells past the last column, and the repeated headers of files joined with cat."""
         ragged = []
 
         def stop(row: arrow_csv.InvalidRow) -> str:
@@ -108,6 +112,9 @@ class TextTable:
 
         repeated = f"|{re.escape(self._header)}" * self.has_header
         tidy = re.sub(rf"(?m)^(#(?!N/?A).*|[ \t,;]+{repeated})$", "", text)
+        named = max((i + 1 for i, name in enumerate(self.names) if name), default=0)
+        if self.delimiter != " " and (named < len(self.names) or self.delimiter + "\n" in tidy + "\n"):
+            tidy = "\n".join(self._to_width(line, named) for line in tidy.split("\n"))
         try:
             return self._parse(tidy, types, stop)
         except pa.ArrowInvalid as error:
@@ -119,6 +126,14 @@ class TextTable:
             f"{self.path}, line {number + filled[row.number - 1]}: expected {len(self.names)} columns, "
             f"found {row.actual_columns} in {shown(row.text)}. The file may be cut off or damaged"
         )
+
+    def _to_width(self, line: str, named: int) -> str:
+        """`line` with the right number of empty cells after its `named` ones."""
+        width = line.count(self.delimiter) + 1 if '"' not in line else len(_fields(line, self.delimiter))
+        extra = width - len(self.names)
+        if extra > 0:
+            return line.removesuffix(self.delimiter * extra)
+        return line + self.delimiter * -extra if width >= named else line
 
 
 def numbers(column: pa.Array, whole: bool = False) -> np.ndarray:
@@ -137,6 +152,10 @@ def number_texts(column: pa.Array, whole: bool = False) -> pa.Array:
     for written, meant in ((",", "" if whole else "."), ("\u2212", "-"), ("d", "e")):
         column = pc.replace_substring(column, written, meant)
     return pc.if_else(pc.match_substring_regex(column, _NUMBER), column, None)
+
+
+def _numeric(fields: list[str]) -> int:
+    return sum(bool(re.match(_NUMBER, field.lower())) for field in fields)
 
 
 def _delimiter(line: str) -> str:
