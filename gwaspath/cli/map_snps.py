@@ -18,9 +18,19 @@ def _window(text: str) -> tuple[float, float]:
 
 
 OPTIONS = [
-    option("--genes", type=INPUT, help="A gene table: .gene.loc, glist, BED, refFlat, GTF or GFF3."),
+    option(
+        "--genes",
+        type=INPUT,
+        help="A gene table: any with a header, .gene.loc, glist, BED, UCSC's, GTF or GFF3.  "
+        "[default: the built-in protein-coding genes]",
+    ),
     option("--annot", type=INPUT, help="A SNP-to-gene table, in place of --genes."),
-    option("--gmt", type=INPUT, multiple=True, required=True, help="Gene sets. Repeat it for several files."),
+    option(
+        "--gmt",
+        type=INPUT,
+        multiple=True,
+        help="Gene sets, as a GMT or in MAGMA's layouts. Repeatable.  [default: the built-in GO processes]",
+    ),
     option("--pathways", type=INPUT, help="Test only the sets named in this file."),
     option(
         "--window",
@@ -33,18 +43,20 @@ OPTIONS = [
     option("--max-genes", type=COUNT, default=defaults.MAX_GENES, help="The most genes listed in a set."),
     option("--exclude-region", metavar="CHR:FROM-TO", multiple=True, help="Leave out its SNPs. Repeatable."),
     option("--exclude-mhc", is_flag=True, help="Leave out the SNPs of the MHC."),
+    option("--build", type=click.Choice(("GRCh37", "GRCh38")), help="The SNPs' build, if they do not show it."),
     option(
         "--check-build/--no-check-build",
         default=True,
         help="Refuse genes and SNPs on different human builds. Turn it off for other species.",
     ),
+    option("--compact", is_flag=True, help="A smaller, quicker map, which lists each gene's SNPs only once."),
 ]
 
 
 def keywords(values: options.Values) -> options.Values:
     """The stage's keywords."""
-    if (values["genes"] is None) == (values["annot"] is None):
-        raise click.UsageError("give either --genes or --annot")
+    if values["genes"] is not None and values["annot"] is not None:
+        raise click.UsageError("give either --genes or --annot, not both")
     return options.take(values, OPTIONS)
 
 
@@ -53,7 +65,8 @@ def command(**values: Any) -> None:
     """Map SNPs to genes, and genes to pathways.
 
     \b
-    Example:
+    Examples:
+      gwaspath map-snps --bfile study -o map.parquet
       gwaspath map-snps --bfile study --genes genes.loc --gmt sets.gmt -o map.parquet
     """
     from gwaspath.inputs.map_snps import map_snps

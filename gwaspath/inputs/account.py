@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gwaspath.inputs.snp_names import snp_names
 from gwaspath.io.fingerprint import fingerprint
 from gwaspath.io.genotypes.bim import Variants
 from gwaspath.result import Meta
@@ -43,7 +44,9 @@ class Dropped:
 
     def snps(self, variants: Variants, rows: np.ndarray, failing: np.ndarray, reason: str) -> np.ndarray:
         """`rows` of `variants` without those where `failing`, which has the same shape."""
-        self.count("snps", reason, failing.sum(), variants.ids(rows[failing][:_EXAMPLES]))
+        if not failing.any():
+            return rows
+        self.count("snps", reason, failing.sum(), snp_names(variants, rows[failing][:_EXAMPLES]).to_pylist())
         return rows[~failing]
 
 

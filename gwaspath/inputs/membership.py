@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from gwaspath.errors import InputError
 from gwaspath.inputs.account import Dropped
-from gwaspath.io.genes import GeneIndex, gene_key
+from gwaspath.io.genes import GeneIndex
 from gwaspath.io.gmt import GeneSet, read_set_names
 from gwaspath.io.text import examples, normalised
 
@@ -44,19 +45,24 @@ def chosen_sets(sets: dict[str, GeneSet], path: Path, dropped: Dropped) -> dict[
 
 
 def match_genes(
-    sets: Mapping[str, GeneSet], genes: GeneIndex, source: Path, dropped: Dropped
+    sets: Mapping[str, GeneSet], genes: GeneIndex, source: Path | str, dropped: Dropped
 ) -> dict[str, tuple[int, ...]]:
     """The genes that each identifier in the sets stands for. Refuses a GMT that matches almost none."""
-    matches = {key: genes.find(key) for key in sorted(frozenset().union(*(s.genes for s in sets.values())))}
+    listed: dict[Path, set[str]] = {}
+    for gene_set in sets.values():
+        listed.setdefault(gene_set.path, set()).update(gene_set.genes)
+    matches = {key: genes.find(key) for key in sorted(set().union(*listed.values()))}
     # File by file, because one that matches would hide another that has the wrong kind of ID.
-    for path in dict.fromkeys(s.path for s in sets.values()):
-        _check_file(path, [s for s in sets.values() if s.path == path], genes, source)
-    dropped.names("genes", "in a gene set but not in the gene table", (k for k in matches if not matches[k]))
+    for path, keys in listed.items():
+        _check_file(path, keys, genes, source)
+    unmatched = [key for key, found in matches.items() if not found]
+    dropped.names("genes", "in a gene set but not in the gene table", unmatched)
+    if unmatched:
+        logger.info("the metadata's unmatched_genes lists them all")
     return matches
 
 
-def _check_file(path: Path, sets: list[GeneSet], genes: GeneIndex, source: Path) -> None:
-    keys = frozenset().union(*(s.genes for s in sets))
+def _check_file(path: Path, keys: set[str], genes: GeneIndex, source: Path | str) -> None:
     unmatched = sorted(key for key in keys if not genes.find(key))
     matched = len(keys) - len(unmatched)
     # Measured against the smaller side, so that a table of one chromosome's genes passes.
@@ -70,24 +76,17 @@ def _check_file(path: Path, sets: list[GeneSet], genes: GeneIndex, source: Path)
         if share < _REFUSED_SHARE:
             raise InputError(f"{message}. Use files with one kind of ID in common: Entrez, symbol or Ensembl")
         logger.warning("%s", message)
-    lost = [s.description for s in sets if genes.find(key := gene_key(s.description)) and key not in s.genes]
-    if 2 * len(lost) > len(sets):
-        logger.warning(
-            "%s has genes (%s) in its second column, which is a GMT's description: they are left out",
-            path,
-            examples(lost),
-        )
 
 
 def membership(
     gene_set: GeneSet, matches: Mapping[str, tuple[int, ...]], with_snps: set[int], min_genes: int, max_genes: int
 ) -> Membership:
     """A set's genes. One that is listed under two identifiers counts once."""
-    listed = [matches[key] for key in gene_set.genes]
+    listed = list(map(matches.__getitem__, gene_set.genes))
     found = set(listed) - {()}
     size = len(found) + listed.count(())
-    genes = with_snps.intersection(gene for match in found for gene in match)
-    coverage = [size, len(found), sum(not genes.isdisjoint(match) for match in found)]
+    genes = with_snps.intersection(chain.from_iterable(found))
+    coverage = [size, len(found), len(found) - sum(map(genes.isdisjoint, found))]
     status = f"more than {max_genes} genes" if size > max_genes else size_status(len(genes), min_genes)
     return Membership(genes, coverage, status)
 

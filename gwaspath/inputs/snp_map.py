@@ -6,46 +6,64 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from gwaspath import defaults
 from gwaspath.errors import InputError
 from gwaspath.inputs.account import Dropped
+from gwaspath.inputs.map_rows import REMAP, MapRows
 from gwaspath.inputs.membership import count_untested, size_status
-from gwaspath.io.columns import factorize, take
-from gwaspath.io.coordinates import placed_on
+from gwaspath.inputs.ranges import distinct, distinct_pairs, edges, elements
+from gwaspath.io.batches import BATCH_ROWS, Batches
 from gwaspath.io.genotypes.bim import Variants
-from gwaspath.io.text import examples, shown
+from gwaspath.io.text import examples
 from gwaspath.result import Meta, Result
 from gwaspath.study import Gene, Pathway
 
 logger = logging.getLogger(__name__)
 
-# The LD matrix of this many SNPs takes 1.6 GB.
-MAX_SET_SNPS = 20_000
-
-# The map is checked in slices, so that little memory is needed beside its own.
-_SLICE_ROWS = 2**17
 _COLUMNS = ("pathway", "gene", "snp", "chrom", "pos", "bim_row")
-_REMAP = "Run map-snps on the same --bfile"
 
 
 @dataclass(frozen=True)
 class SnpMap:
-    """The R rows of a map that have a SNP, and every pathway that it names."""
+    """A map's P distinct pairs of a gene and a variant, sorted, and every pathway that it names."""
 
     pathway_names: list[str]  # "" stands for no pathway
     gene_names: list[str]
-    pathway: np.ndarray  # (R,) indices into `pathway_names`
-    gene: np.ndarray  # (R,) indices into `gene_names`
-    row: np.ndarray  # (R,) indices into the variants
+    gene_ids: list[str]
+    gene: np.ndarray  # (P,) indices into `gene_names`
+    row: np.ndarray  # (P,) indices into the variants
+    runs: np.ndarray  # (4, n) as in `MapRows`, sorted by pathway
     untested: dict[str, str]  # the status of each pathway that `map-snps` ruled out
+    coverage: dict[str, list[int]]  # as in the metadata
     min_genes: int
+    size: int  # the rows of the map's table
 
 
 def checked_map(result: Result, variants: Variants) -> SnpMap:
     """The map in `result`, whose rows may have been filtered. One made from another fileset is refused."""
+    read = _read(result, variants)
+    runs = np.hstack([np.empty((4, 0), np.int32), *read.runs])
+    if not runs[3].any():
+        raise InputError("the map has no SNPs")
+    if "" in read.genes:
+        raise InputError("the map has a SNP without a gene")
+    min_genes = result.meta.get("parameters", {}).get("map-snps", {}).get("min_genes", defaults.MIN_GENES)
+    names, coverage = list(read.pathways), result.meta.get("coverage", {})
+    if "NA" in names and "" not in names and "NA" not in coverage:
+        # R writes no pathway as NA. Unlike a set of that name, its genes have rows of SNPs under no other.
+        inside = runs[0] == read.pathways["NA"]
+        if not np.isin(runs[1, inside], runs[1, ~inside & (runs[3] > 0)]).any():
+            names[read.pathways["NA"]] = ""
+    gene, row = distinct_pairs(*runs[1:])
+    ids = [read.gene_ids.get(name) or name for name in read.genes]
+    runs = runs[:, np.argsort(runs[0], kind="stable")]
+    return SnpMap(
+        names, list(read.genes), ids, gene, row, runs, read.untested, coverage, min_genes, result.table.num_rows
+    )
+
+
+def _read(result: Result, variants: Variants) -> MapRows:
     table, kind = result.table, result.meta.get("kind", "map-snps")
     if kind != "map-snps":
         raise InputError(f"expected a map from map-snps, found a {kind} result")
@@ -55,83 +73,69 @@ def checked_map(result: Result, variants: Variants) -> SnpMap:
     if made_from != len(variants):
         raise InputError(
             f"the map was made from another fileset: expected {made_from} variants in the .bim, "
-            f"found {len(variants)}. {_REMAP}"
+            f"found {len(variants)}. {REMAP}"
         )
-    pathways: dict[str, int] = {}
-    genes: dict[str, int] = {}
-    untested = {}
-    codes = np.empty((3, table.num_rows), np.int32)
-    size = 0
-    for start in range(0, table.num_rows, _SLICE_ROWS):
-        part = table.slice(start, _SLICE_ROWS)
-        ids = pc.fill_null(part["snp"].cast(pa.string()), "")
-        # R writes an empty cell as NA, which is also a possible ID.
-        has_snp = pc.and_(pc.not_equal(ids, ""), pc.or_(pc.not_equal(ids, "NA"), part["bim_row"].is_valid()))
-        for row in part.filter(pc.invert(has_snp)).to_pylist():
-            if row["pathway"] and row.get("status") not in (None, "", "ok"):
-                untested[str(row["pathway"])] = str(row["status"])
-        pathway = _numbered(part["pathway"], pathways)[np.asarray(has_snp)]
-        if len(pathway):
-            part = part.select(_COLUMNS[1:]).filter(has_snp)
-            codes[:, size : size + len(part)] = pathway, _numbered(part["gene"], genes), _rows(part, variants)
-            size += len(part)
-    if not size:
-        raise InputError("the map has no SNPs")
-    if "" in genes:
-        raise InputError("the map has a SNP without a gene")
-    min_genes = result.meta.get("parameters", {}).get("map-snps", {}).get("min_genes", defaults.MIN_GENES)
-    pathway, gene, row = codes[:, :size]
-    names = list(pathways)
-    if "NA" in pathways and "" not in pathways and "NA" not in result.meta.get("coverage", {}):
-        # R again: unlike a set that is named NA, the genes in no pathway are in no other.
-        inside = pathway == pathways["NA"]
-        if not np.isin(gene[inside], gene[~inside]).any():
-            names[pathways["NA"]] = ""
-    return SnpMap(names, list(genes), pathway, gene, row, untested, min_genes)
+    read = MapRows(variants)
+    shorter = table.shorter if isinstance(table, Batches) else None
+    for batch in shorter() if shorter else table.to_batches(BATCH_ROWS):
+        read.add(batch)
+    return read
 
 
 def gene_sets(snp_map: SnpMap, rows: np.ndarray, dropped: Dropped) -> tuple[list[Gene], list[Pathway]]:
     """The genes and pathways over the variants at `rows`, whose order numbers the study's SNPs."""
-    number = np.full(max(snp_map.row.max(), rows.max()) + 1, -1, np.int32)
+    number = np.full(max(snp_map.row.max(), rows.max()) + 1, -1, np.int64)
     number[rows] = np.arange(len(rows))
-    kept = number[snp_map.row] >= 0
-    pathway, gene, snp = snp_map.pathway[kept], snp_map.gene[kept], number[snp_map.row[kept]]
-
     names = snp_map.gene_names
-    gene_snps = _grouped(gene, snp, len(names))
-    dropped.names("genes", "no SNPs after filters", (n for n, s in zip(names, gene_snps, strict=True) if not len(s)))
+    gene_snps = [_kept(number[snp_map.row[a:b]]) for a, b in pairwise(edges(snp_map.gene, len(names)))]
+    lost = (names[g] for g in distinct(snp_map.gene) if not len(gene_snps[g]))
+    dropped.names("genes", "no SNPs after filters", lost)
     order = sorted(
         (g for g, snps in enumerate(gene_snps) if len(snps)),
-        key=lambda g: (gene_snps[g][0], gene_snps[g][-1], len(gene_snps[g]), names[g]),
+        key=lambda g: (int(gene_snps[g][0]), int(gene_snps[g][-1]), len(gene_snps[g]), names[g]),
     )
-    genes = [Gene(names[g], gene_snps[g]) for g in order]
-    gene_number = np.full(len(names), -1, np.int32)
+    genes = [Gene(names[g], gene_snps[g], snp_map.gene_ids[g]) for g in order]
+    gene_number = np.full(len(names), -1, np.int64)
     gene_number[order] = np.arange(len(order))
 
-    count = len(snp_map.pathway_names)
-    members, snps = _grouped(pathway, gene_number[gene], count), _grouped(pathway, snp, count)
+    bounds = edges(snp_map.runs[0], len(snp_map.pathway_names))
     pathways = []
-    for i, name in sorted(enumerate(snp_map.pathway_names), key=lambda entry: entry[1]):
+    for name, (start, stop) in sorted(zip(snp_map.pathway_names, pairwise(bounds), strict=True)):
         if name:
-            status = snp_map.untested.get(name) or size_status(len(members[i]), snp_map.min_genes)
+            members, snps = _members(snp_map.runs[1:, start:stop], number, gene_number, genes)
+            status = snp_map.untested.get(name) or size_status(len(members), snp_map.min_genes)
             if status != "ok" and name not in snp_map.untested:
                 status += " after filters"
-            pathways.append(Pathway(name, members[i], snps[i], status))
+            mapped = snp_map.coverage[name][2] if name in snp_map.untested and name in snp_map.coverage else None
+            pathways.append(Pathway(name, members, snps, status, mapped))
     count_untested({p.name: p.status for p in pathways if p.name not in snp_map.untested}, dropped)
-    tested = [p for p in pathways if p.status == "ok"]
-    if not tested:
+    if not any(p.status == "ok" for p in pathways):
         reasons = examples(sorted({p.status for p in pathways}))
         raise InputError(f"no pathway can be tested: of the map's {len(pathways):,}, the statuses are {reasons}")
-    _refuse_large("pathway", {p.name: len(p.snps) for p in tested})
-    _refuse_large("gene", {g.name: len(g.snps) for g in genes})
     return genes, pathways
+
+
+def _kept(numbers: np.ndarray) -> np.ndarray:
+    return distinct(numbers[numbers >= 0])
+
+
+def _members(
+    runs: np.ndarray, number: np.ndarray, gene_number: np.ndarray, genes: list[Gene]
+) -> tuple[np.ndarray, np.ndarray]:
+    """A pathway's genes and SNPs, from its runs (3, n) and the study's numbers for variants and genes."""
+    gene, first, sizes = runs
+    listed = number[elements(first, sizes)]
+    passed = np.append(0, np.cumsum(listed >= 0))[np.append(0, np.cumsum(sizes))]
+    whole = _kept(gene_number[gene[sizes == 0]]).tolist()
+    snps = np.concatenate([listed, *(genes[g].snps for g in whole)])
+    return _kept(gene_number[gene[(sizes == 0) | (np.diff(passed) > 0)]]), _kept(snps)
 
 
 def count_removed(snp_map: SnpMap, counts: Meta, dropped: Dropped) -> None:
     """Account for what a filter took from a map that had these `counts` when it was made."""
     left = {
-        "snps": len(np.unique(snp_map.row)),
-        "genes": len(snp_map.gene_names),
+        "snps": int(np.count_nonzero(np.bincount(snp_map.row))),
+        "genes": len(distinct(snp_map.gene)),
         "pathways": len(set(snp_map.pathway_names) - {"", *snp_map.untested}),
     }
     for what, count in left.items():
@@ -149,7 +153,8 @@ def edited_input(genes: list[Gene], pathways: list[Pathway], rows: np.ndarray) -
     uneven = []
     for pathway in pathways:
         digest.update(repr((pathway.name, pathway.genes.tolist(), pathway.snps.tolist())).encode())
-        if len(set().union(*(genes[gene].snps.tolist() for gene in pathway.genes))) > len(pathway.snps):
+        own = [pathway.snps, *(genes[gene].snps for gene in pathway.genes)]
+        if len(distinct(np.concatenate(own))) > len(pathway.snps):
             uneven.append(pathway.name)
     if uneven:
         logger.warning(
@@ -158,60 +163,3 @@ def edited_input(genes: list[Gene], pathways: list[Pathway], rows: np.ndarray) -
             examples(uneven),
         )
     return {"role": "map", "path": "(edited map)", "fingerprint": digest.hexdigest()[:16]}
-
-
-def _numbered(column: pa.ChunkedArray, numbers: dict[str, int]) -> np.ndarray:
-    """Each name's number in `numbers`, to which new names are added."""
-    codes, names = factorize(column)
-    return np.array([numbers.setdefault(name, len(numbers)) for name in names])[codes]
-
-
-def _rows(table: pa.Table, variants: Variants) -> np.ndarray:
-    """Each map row's variant, after checking that the .bim has the same ID and place there."""
-    rows, positions = _integers(table, "bim_row") - 1, _integers(table, "pos")
-    chrom, spellings = factorize(table["chrom"])
-    code = {name: i for i, name in enumerate(variants.chromosomes)}
-    chrom_codes = np.array([code.get(placed_on(name, variants.plink_codes), -1) for name in spellings])
-    inside = np.clip(rows, 0, len(variants) - 1)
-    same = (rows == inside) & (variants.pos[inside] == positions) & (variants.chrom[inside] == chrom_codes[chrom])
-    same &= np.asarray(pc.equal(table["snp"].cast(pa.string()), take(variants.id, inside)))
-    if not same.all():
-        i = int(np.argmin(same))
-        row = inside[i : i + 1]
-        found = f"{shown(variants.ids(row)[0])} at {variants.chrom_names(row)[0]}:{variants.pos[row[0]]}"
-        raise InputError(
-            f"the map was made from another fileset: expected {shown(str(table['snp'][i]))} at "
-            f"{spellings[chrom[i]]}:{positions[i]} in row {rows[i] + 1} of the .bim, "
-            f"found {found if rows[i] == row[0] else f'only {len(variants)} rows'}. {_REMAP}"
-        )
-    return rows
-
-
-def _integers(table: pa.Table, name: str) -> np.ndarray:
-    if table[name].null_count:
-        raise InputError(f"the map has a SNP with an empty {name}")
-    try:
-        return np.asarray(table[name].cast(pa.int64()))
-    except pa.ArrowException as error:
-        raise InputError(f"the map's column {name} is not whole numbers: {error}") from None
-
-
-def _grouped(groups: np.ndarray, values: np.ndarray, count: int) -> list[np.ndarray]:
-    """The sorted, distinct values of each of `count` groups."""
-    span = int(values.max()) + 1
-    keys = groups.astype(np.int64) * span + values
-    # A map is nearly in order, which a stable sort takes advantage of.
-    keys.sort(kind="stable")
-    keys = keys[np.append(True, keys[1:] != keys[:-1])]
-    edges = np.searchsorted(keys, span * np.arange(count + 1))
-    keys %= span
-    return [keys[start:stop] for start, stop in pairwise(edges)]
-
-
-def _refuse_large(what: str, sizes: dict[str, int]) -> None:
-    name = max(sizes, key=sizes.__getitem__)
-    if sizes[name] > MAX_SET_SNPS:
-        raise InputError(
-            f"{what} {shown(name)} has {sizes[name]:,} SNPs, past the limit of {MAX_SET_SNPS:,}: "
-            "give --extract an LD-pruned list of SNPs, or map with a smaller --window or --max-genes"
-        )

@@ -15,7 +15,18 @@ MAX_POSITION = 2**40
 UNANALYSED = ("Y", "MT", "0")
 
 _PLINK_CODES = {"23": "X", "24": "Y", "25": "XY", "26": "MT"}
-_NAMES = {"X": "X", "Y": "Y", "XY": "XY", "PAR1": "XY", "PAR2": "XY", "M": "MT", "MT": "MT"}
+_NAMES = {
+    "X": "X",
+    "0X": "X",
+    "Y": "Y",
+    "0Y": "Y",
+    "XY": "XY",
+    "PAR1": "XY",
+    "PAR2": "XY",
+    "M": "MT",
+    "0M": "MT",
+    "MT": "MT",
+}
 _NUMBERED = re.compile(r"0*([0-9]{1,9})(?:\.0+)?")
 _REFSEQ_HUMAN = re.compile(r"NC_0000(0[1-9]|1[0-9]|2[0-4])\.[0-9]+")
 # 12.000 is left out, since it could be 12 or 12,000.

@@ -2,13 +2,10 @@
 
 import gzip
 
-import numpy as np
 import pyarrow as pa
 import pytest
 
 from gwaspath.errors import InputError
-from gwaspath.inputs import map_snps
-from gwaspath.inputs.near_copies import every_snp
 from gwaspath.io import text
 from gwaspath.io.genotypes import bim
 from gwaspath.result import Result
@@ -317,22 +314,11 @@ def test_malformed_region(cohort, region):
     refused(cohort.map, repr(region), "CHR:FROM-TO", exclude_region=[region])
 
 
-@pytest.mark.parametrize(("gene", "named"), [(0, "pathway 'Alpha signalling'"), (8, "gene 'IL6'")])
-def test_set_past_the_limit_of_snps(cohort, gene, named):
-    _, chrom, start, *_ = cohort.genes[gene]
-    cohort.bim += [[chrom, f"x{i}", 0, start + 1 + i, "A", "G"] for i in range(20_001)]
-    cohort.dosages = np.vstack([cohort.dosages, np.tile(np.arange(61) % 3 % 2, (20_001, 1))])
-    with every_snp():
-        refused(cohort.write().study, named, "limit of 20,000", "--extract")
-    pruned = write_rows(cohort / "pruned", [row[1:2] for row in cohort.bim[:200]])
-    assert len(cohort.study(extract=pruned).snps.pos) < 200
-
-
 @pytest.mark.parametrize(
     ("module", "limit", "name"),
     [
         (text, "MAX_LINE_CHARACTERS", "study.bim"),
-        (text, "MAX_FILE_CHARACTERS", "sets.gmt"),
+        (text, "MAX_FILE_CHARACTERS", "genes.loc"),
         (bim, "MAX_VARIANTS", "study.bim"),
     ],
 )
@@ -348,12 +334,6 @@ def test_warnings_of_a_rounded_position_and_a_category_spelled_twice(cohort, cap
     assert "study.bim has positions such as 1.0E+05" in caplog.text
     assert "genes.loc has positions such as 1.5E+04" in caplog.text
     assert "both 'North' and 'north'" in caplog.text
-
-
-def test_map_past_the_limit_of_rows(cohort, monkeypatch):
-    rows = cohort.map().table.num_rows
-    monkeypatch.setattr(map_snps, "MAX_MAP_ROWS", rows - 1)
-    refused(cohort.map, f"would have {rows} rows", "--window")
 
 
 @pytest.mark.parametrize("codes", [(0, 1, -1), (1, 2, -999), (0, 1, 9)])
@@ -406,14 +386,6 @@ def test_a_plain_subset_of_samples_is_no_near_miss(cohort, caplog):
 def test_one_gmt_of_several_with_another_kind_of_id(cohort):
     other = write_rows(cohort / "other.gmt", [["OTHER", "", "ENSG00000000003", "ENSG00000000005"]])
     refused(cohort.map, "other.gmt: none of", "ENSG00000000003", gmt=[cohort / "sets.gmt", other])
-
-
-def test_gmt_without_descriptions_is_a_warning(cohort, caplog):
-    cohort.map()
-    assert "second column" not in caplog.text
-    cohort.sets = [[name, *genes] for name, _, *genes in cohort.sets]
-    cohort.write().map()
-    assert "('ABCA1', 'C1orf112', 'ABCA1') in its second column" in caplog.text
 
 
 def test_region_in_megabases_is_a_warning(cohort, caplog):

@@ -6,7 +6,6 @@ import pyarrow.compute as pc
 import pytest
 
 from gwaspath.errors import InputError
-from gwaspath.inputs import map_snps, snp_map
 from gwaspath.io.results import read_result, write_result
 from gwaspath.result import Result
 from tests.reference.small_cohort import dropped, numbers, small_cohort, write_rows
@@ -102,14 +101,6 @@ def test_an_edited_map_is_an_input_of_its_own(cohort, caplog):
     assert "fewer SNPs" not in caplog.text
     fingerprints(made.table.slice(1))  # the first gene is in two pathways
     assert "fewer SNPs in some pathways ('Alpha signalling')" in caplog.text
-
-
-def test_pieces_in_which_a_map_is_built_and_checked_do_not_matter(cohort, monkeypatch):
-    cohort.sets += [[f"C{i}", "", "IL6"] for i in range(15)]
-    expected = numbers(cohort.write().study())
-    monkeypatch.setattr(map_snps, "_BATCH_ROWS", 11)
-    monkeypatch.setattr(snp_map, "_SLICE_ROWS", 7)
-    assert numbers(cohort.study()) == expected
 
 
 def test_min_genes_applies_again_after_the_filters(cohort):

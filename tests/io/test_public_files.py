@@ -15,6 +15,7 @@ from gwaspath.inputs.traits import column_trait, trait_name
 from gwaspath.io.annot import read_annot
 from gwaspath.io.builds import LENGTHS
 from gwaspath.io.gene_table import read_gene_table
+from gwaspath.io.genes import GeneIndex
 from gwaspath.io.genotypes.bim import read_bim
 from gwaspath.io.gmt import read_gmt
 from gwaspath.io.sample_table import SampleTable
@@ -95,12 +96,15 @@ def test_snp_to_gene_table(data, tmp_path):
 def test_gmt(data, name, first_gene):
     path = data / "gmt" / f"{name}.gmt.gz"
     expected = {r[0].strip(): {gene.strip().upper() for gene in r[first_gene:]} - {""} for r in rows(path, "\t")}
-    assert {name: gene_set.genes for name, gene_set in read_gmt([path]).items()} == expected
+    assert {
+        name: gene_set.genes
+        for name, gene_set in read_gmt([path], read_gene_table(data / "genes/NCBI37.3.gene.loc.gz").genes).items()
+    } == expected
 
 
 def test_gmt_saved_as_csv(data):
     with pytest.raises(InputError, match="spreadsheet"):
-        read_gmt([data / "gmt/ReactomePathways.saved_as_csv.head200.gmt.gz"])
+        read_gmt([data / "gmt/ReactomePathways.saved_as_csv.head200.gmt.gz"], GeneIndex())
 
 
 # The file, its header lines, its FID and IID columns, the trait's name and column, and a case's code.
