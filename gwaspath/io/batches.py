@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 BATCH_ROWS = 2**17
+# The columns of a map whose values repeat from row to row.
+REPEATING = ["pathway", "gene", "chrom", "gene_id", "status"]
 
 
 @dataclass(frozen=True)
@@ -29,3 +33,11 @@ class Batches:
         """As in an Arrow table, but one at a time."""
         for batch in self.make():
             yield from (batch.slice(start, max_chunksize) for start in range(0, len(batch), max_chunksize))
+
+
+def write_parquet(table: pa.Table | Batches, metadata: dict[bytes, str], file: BinaryIO) -> None:
+    """Write either kind of table. Looking for repeats where a map has none would double the time."""
+    lazy = isinstance(table, Batches)
+    with pq.ParquetWriter(file, table.schema.with_metadata(metadata), use_dictionary=not lazy or REPEATING) as writer:
+        for part in table.to_batches(2 * BATCH_ROWS) if lazy else [table]:
+            writer.write(part)

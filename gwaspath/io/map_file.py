@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from gwaspath.errors import InputError
 from gwaspath.io import tsv
 from gwaspath.io.atomic import is_stream
-from gwaspath.io.batches import BATCH_ROWS, Batches
+from gwaspath.io.batches import BATCH_ROWS, REPEATING, Batches
 from gwaspath.io.results import read_meta, read_result
 from gwaspath.io.text import open_binary
 from gwaspath.result import FORMAT_VERSION, Result
@@ -19,7 +19,6 @@ from gwaspath.result import FORMAT_VERSION, Result
 # Below this size, a file is simply read whole.
 LARGE_BYTES = 2**20
 _BLOCK_BYTES = 2**23
-_REPEATING = ["pathway", "gene", "chrom", "gene_id", "status"]
 
 
 def read_map(path: Path) -> Result:
@@ -39,7 +38,7 @@ def _parquet(path: Path) -> Batches:
     schema = stored.schema.to_arrow_schema().remove_metadata()
 
     def batches() -> Iterator[pa.RecordBatch]:
-        coded = [name for name in _REPEATING if name in schema.names]
+        coded = [name for name in REPEATING if name in schema.names]
         with pq.ParquetFile(path, read_dictionary=coded, pre_buffer=False) as file:
             # Arrow holds on to every row group that one call has passed.
             for group in range(file.num_row_groups):
