@@ -2,14 +2,18 @@
 
 import logging
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from gwaspath.association.individuals import Individuals
 from gwaspath.inputs.cohort import Cohort
+from gwaspath.inputs.confounding import correction, log_correction
+from gwaspath.inputs.correction_cache import cached_correction
 from gwaspath.inputs.covariates import CovariateMatrix
 from gwaspath.inputs.genotyped import Genotyped, Passing
+from gwaspath.inputs.markers import Genome
 from gwaspath.inputs.phenotypes import Trait, add_sex, analysable, read_phenotypes
 from gwaspath.inputs.summary import summary_study
 from gwaspath.result import Meta, Result, keeps_warnings
@@ -73,9 +77,13 @@ def load_study(map: Result, cohort: Cohort, *, runtime: Runtime | None = None, c
         covariates.strata,
     )
     meta = genotyped.meta(passing, *_described(samples, trait.coding))
-    return Study(
+    study = Study(
         Individuals, samples, passing.snps, passing.genes, passing.pathways, passing.dosages, meta, passing.missing_rate
     )
+    make = partial(correction, study, Genome(genotyped, passing.dosages), cohort.mixed_model, runtime)
+    needed = cached_correction(cache, study, passing.dosages.rows, make) if cache else make()
+    log_correction(needed.meta)
+    return needed.apply(study)
 
 
 def _described(samples: Samples, coding: str | None) -> tuple[Meta, Meta]:
