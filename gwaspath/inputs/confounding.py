@@ -15,7 +15,7 @@ from gwaspath.association.packed import strips
 from gwaspath.association.structure import Halves
 from gwaspath.association.variance import fit_variance
 from gwaspath.errors import FitError, InputError
-from gwaspath.inputs.markers import Genome, evenly
+from gwaspath.inputs.markers import MarkerPool, evenly
 from gwaspath.result import Meta
 from gwaspath.runtime import GB, RESIDENT_BYTES, Runtime, tile_rows
 from gwaspath.stats.inflation import inflation
@@ -86,14 +86,14 @@ def _inflation(study: Study, mixed: bool, runtime: Runtime) -> Meta:
     return {"inflation": inflation(scores)} if len(scores) else {}
 
 
-def correction(study: Study, genome: Genome, mode: str, runtime: Runtime) -> Correction:
+def correction(study: Study, pool: MarkerPool, mode: str, runtime: Runtime) -> Correction:
     """Measure and fit what `study` needs, under the `mode` of --mixed-model."""
     samples = study.samples
     assert samples
     n = len(samples.trait)
     precision, varying = _variance(samples)
     null, axes, fit = _null(samples, precision), np.empty((n, 0)), None
-    halves = Halves(null, genome.for_check())
+    halves = Halves(null, pool.for_check())
     structure = halves.structure() if halves else None
     confounded = structure.matters if structure else None
     mixed = mode == "on" or (mode == "auto" and bool(confounded))
@@ -113,7 +113,7 @@ def correction(study: Study, genome: Genome, mode: str, runtime: Runtime) -> Cor
         except FitError as error:
             raise FitError(f"once ancestry is allowed for, {error}") from error
         threads = runtime.workers("the mixed model", *fit_bytes(n))
-        fit = fit_mixed(null, genome.for_kinship(), replace(runtime, threads=threads))
+        fit = fit_mixed(null, pool.for_kinship(), replace(runtime, threads=threads))
     described = {
         "model": "mixed" if mixed else "plain",
         "mode": mode,

@@ -13,9 +13,10 @@ from gwaspath.inputs.confounding import correction, log_correction
 from gwaspath.inputs.correction_cache import cached_correction
 from gwaspath.inputs.covariates import CovariateMatrix
 from gwaspath.inputs.genotyped import Genotyped, Passing
-from gwaspath.inputs.markers import Genome
-from gwaspath.inputs.phenotypes import Trait, add_sex, analysable, read_phenotypes
+from gwaspath.inputs.markers import MarkerPool
+from gwaspath.inputs.phenotypes import add_sex, analysable, read_phenotypes, treatment
 from gwaspath.inputs.summary import summary_study
+from gwaspath.inputs.traits import Trait
 from gwaspath.result import Meta, Result, keeps_warnings
 from gwaspath.runtime import Runtime, serial_blas
 from gwaspath.study import Samples, Study
@@ -70,17 +71,18 @@ def load_study(map: Result, cohort: Cohort, *, runtime: Runtime | None = None, c
         people.fid,
         people.iid,
         trait.name,
-        trait.values[kept],
+        trait.among(kept),
         binary,
         covariates.names,
         covariates.matrix(),
         covariates.strata,
     )
     meta = genotyped.meta(passing, *_described(samples, trait.coding))
+    meta["trait"] |= treatment(trait, covariates)
     study = Study(
         Individuals, samples, passing.snps, passing.genes, passing.pathways, passing.dosages, meta, passing.missing_rate
     )
-    make = partial(correction, study, Genome(genotyped, passing.dosages), cohort.mixed_model, runtime)
+    make = partial(correction, study, MarkerPool(genotyped, passing.dosages), cohort.mixed_model, runtime)
     needed = cached_correction(cache, study, passing.dosages.rows, make) if cache else make()
     log_correction(needed.meta)
     return needed.apply(study)

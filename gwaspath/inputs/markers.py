@@ -32,7 +32,7 @@ class _Unrecorded(Dropped):
         pass
 
 
-class Genome:
+class MarkerPool:
     """The common autosomal SNPs of the people in the study's dosages, `tested`. No list of SNPs applies to them."""
 
     def __init__(self, genotyped: Genotyped, tested: Dosages) -> None:
