@@ -143,7 +143,7 @@ def _fits(layout: Layout, rows: list[list[str]]) -> bool:
     names = column_of(rows, layout.ids[0]) or column_of(rows, layout.ids[-1])
     chromosomes = {chromosome(cell) for cell in column_of(rows, layout.chrom)}
     unusual = [name for name in chromosomes if not _USUAL_CHROMOSOME.fullmatch(name)]
-    if set(names) <= {*_SIGNS, "."} or (len(rows) > 3 and len(unusual) > 0.9 * len(rows)):
+    if set(names) <= {*_SIGNS, "."} or (len(rows) > 3 and len(unusual) > 0.75 * len(rows)):
         return False
     if len(rows) > 3 and (len(chromosomes) > 1.5 * len(set(names)) or set(names) <= {"1", "-1"}):
         return False

@@ -37,6 +37,7 @@ class Ncbi:
         self.taken = {symbol.upper() for symbol in symbols.values()}
         self.symbol = {gene: symbols[gene] for gene in sorted(coding, key=int)}
         self.ensembl = grouped(self.column("ensembl", "ensembl_id"))
+        self.by_alias = grouped((alias, gene) for gene, alias in self.column("alias", "alias_symbol"))
         self.chromosomes = grouped(self.column("chromosomes", "chromosome"))
 
     def column(self, table: str, name: str) -> list[tuple[str, str]]:
@@ -64,6 +65,14 @@ def paired(ncbi: Ncbi, table: pd.DataFrame) -> dict[str, tuple]:
         # Both sides' links between the IDs, and both of Ensembl's symbols.
         support = Counter([*by_ensembl[row.Index], *row.Entrez, *by_symbol[row.gene_name]])
         support.update(by_symbol[row.Approved_symbol])
+        # GRCh37 has retired IDs under retired symbols.
+        if (
+            coding
+            and not support
+            and row.gene_name.upper() not in ncbi.taken
+            and len(ncbi.by_alias[row.gene_name]) == 1
+        ):
+            support.update(ncbi.by_alias[row.gene_name])
         for gene, count in support.items():
             if gene in ncbi.symbol and row.Chromosome in ncbi.chromosomes[gene]:
                 candidates.append(((-count - coding, -coding, row.Chromosome, int(gene), row.Index), gene, row))

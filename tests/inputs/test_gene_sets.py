@@ -1,0 +1,122 @@
+"""Gene sets in every layout give the sets of a clean GMT, and X is X however it is written."""
+
+from pathlib import Path
+
+import pytest
+
+from gwaspath.errors import InputError
+from gwaspath.inputs.map_snps import map_snps
+from tests.reference.small_cohort import SYMBOLS, small_cohort, write_rows
+
+SETS = {"SET_A": SYMBOLS[:3], "SET_B": SYMBOLS[2:6], "SET_C": [SYMBOLS[0], *SYMBOLS[6:8], "ABSENT"]}
+ENTREZ = {symbol: str(101 + i) for i, symbol in enumerate([*SYMBOLS, "ABSENT"])}
+
+
+@pytest.fixture
+def cohort(tmp_path):
+    cohort = small_cohort(tmp_path)
+    cohort.sets = [[name, "about it", *genes] for name, genes in SETS.items()]
+    return cohort.write()
+
+
+def by_set(form):
+    return lambda sets: [form(name, genes) for name, genes in sets.items()]
+
+
+def by_pair(form, *header):
+    return lambda sets: [*header, *(form.format(name, gene) for name, genes in sets.items() for gene in genes)]
+
+
+LAYOUTS = {
+    "no description": by_set(lambda name, genes: "\t".join([name, *genes])),
+    "spaces": by_set(lambda name, genes: "  ".join([name, *genes])),
+    "spaces and a filler": by_set(lambda name, genes: " ".join([name, "na", *genes])),
+    "spaces and a link": by_set(lambda name, genes: " ".join([name, "http://x.org/a", *genes])),
+    "a tab and then spaces": by_set(lambda name, genes: f"{name}\t{' '.join(genes)}"),
+    "a list after a description": by_set(lambda name, genes: f"{name}\tabout it\t{','.join(genes)}"),
+    "its size as a description": by_set(lambda name, genes: "\t".join([name, str(len(genes)), *genes])),
+    "pairs": by_pair("{0}\t{1}"),
+    "pairs with the gene first": by_pair("{1} {0}"),
+    "pairs as CSV": by_pair('"{0}","{1}"', '"term","gene"'),
+    "pairs among other columns": by_pair("H\t{1}\t{0}\t0.5", "gs_cat\tgene_symbol\tgs_name\tweight"),
+}
+
+
+@pytest.mark.parametrize("entrez", [False, True])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(cohort, layout, entrez):
+    expected = cohort.map()
+    sets = {name: [ENTREZ[gene] if entrez else gene for gene in genes] for name, genes in SETS.items()}
+    found = cohort.map(gmt=write_rows(cohort / "sets.txt", [[line] for line in LAYOUTS[layout](sets)]))
+    assert found.table == expected.table and found.meta["coverage"] == expected.meta["coverage"]
+
+
+def test_pairs_whose_sets_have_spaces_in_their_names(cohort):
+    rows = [[f"set {name[-1]}", gene] for name, genes in SETS.items() for gene in genes]
+    coverage = cohort.map(gmt=write_rows(cohort / "sets.txt", rows)).meta["coverage"]
+    assert coverage == {"set A": [3, 3, 3], "set B": [4, 4, 4], "set C": [4, 3, 3]}
+
+
+@pytest.mark.parametrize(
+    "described", [lambda i: 1 + i, lambda i: 1, lambda i: SYMBOLS[i]], ids=["serial", "same", "TF"]
+)
+def test_descriptions_that_could_pass_for_genes(cohort, described):
+    for number, gene in enumerate(cohort.genes, 1):
+        gene[0] = number
+    members = ["HNF1A", "IL6"] if described(0) == SYMBOLS[0] else [8, 9]
+    cohort.sets = [[f"{SYMBOLS[i]}_targets", described(i), *members] for i in range(6)]
+    assert list(cohort.write().map().meta["coverage"].values()) == [[2, 2, 2]] * 6
+
+
+@pytest.mark.parametrize("words", [["Alpha signalling"], ["Alpha signalling", "R-HSA-1"], ["Signaling by FTO"]])
+def test_names_with_spaces_need_tabs(cohort, words):
+    with pytest.raises(InputError, match=r"line 1: .* by tabs"):
+        cohort.map(gmt=write_rows(cohort / "sets.txt", [[*words, *SYMBOLS[:3]], ["B", *SYMBOLS[3:]]], " "))
+
+
+@pytest.mark.parametrize("case", ["magma-sets-by-row", "magma-sets-two-column"])
+def test_magmas_layouts_equal_a_gmt(shared, case):
+    example = Path(__file__).parents[2] / "example_data"
+    found, expected = (
+        map_snps([example / "cohort"], genes=example / "genes.loc", gmt=[shared / "cases" / name])
+        for name in (f"{case}/input.txt", "sets.gmt")
+    )
+    assert found.table == expected.table
+
+
+def test_every_unmatched_gene_is_listed(cohort):
+    absent = [f"NONE{i}" for i in range(8)]
+    cohort.sets[0] += absent
+    assert cohort.write().map().meta["unmatched_genes"] == ["ABSENT", *absent]
+
+
+def test_x_written_as_0x(cohort):
+    for row in cohort.genes[:3]:
+        row[1] = "X"
+    studies = []
+    for name in ("X", "0X"):
+        for row in cohort.bim[:30]:
+            row[0] = name
+        studies.append(cohort.write().study())
+    assert studies[1].snps.chrom.tolist() == studies[0].snps.chrom.tolist() and "X" in studies[1].snps.chrom
+    assert studies[1].genotypes.haploid.sum() == studies[0].genotypes.haploid.sum() > 0
+
+
+def other_species(cohort, autosomes, in_bim, in_genes):
+    cohort.bim += [[number, f"s{number}", 0, 5, "A", "G"] for number in [*range(1, autosomes + 1), in_bim]]
+    cohort.genes += [[f"g{number}", number, 1, 9, "+"] for number in [*range(1, autosomes + 1), in_genes]]
+    return cohort.write().map(check_build=False)
+
+
+@pytest.mark.parametrize(
+    ("autosomes", "in_bim", "in_genes"), [(19, 20, "X"), (29, 30, "X"), (38, "X", 39), (26, 27, "X")]
+)
+def test_x_as_another_species_number_on_one_side(cohort, autosomes, in_bim, in_genes):
+    with pytest.raises(InputError, match=f"{autosomes + 1} seems to be X"):
+        other_species(cohort, autosomes, in_bim, in_genes)
+
+
+@pytest.mark.parametrize("name", [39, "X"])
+def test_x_as_a_number_on_both_sides(cohort, name):
+    warnings = other_species(cohort, 38, name, name).meta["warnings"]
+    assert any("up to 39, is read as an autosome" in text for text in warnings) == (name == 39)
