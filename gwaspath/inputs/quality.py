@@ -98,8 +98,11 @@ def passing_dosages(
     if not kept.any():
         reasons = "; ".join(f"{failing.sum():,} {reason}" for reason, failing in failures.items() if failing.any())
         raise InputError(f"no SNP passes quality control: {reasons}")
-    order = _canonical_order(dosages, variants)
-    return dosages.subset(order), sign[order], 1 - float(tally.called[kept].min()) / len(founder)
+    missing_rate = 1 - float(tally.called[kept].min()) / len(founder)
+    tied, order = _canonical_order(dosages, variants)
+    for column in (dosages.rows, dosages.values, dosages.haploid, sign):
+        column[tied] = column[order]
+    return dosages, sign, missing_rate
 
 
 def _tally(calls: Calls, rows: np.ndarray, haploid: np.ndarray, founder: np.ndarray, male: np.ndarray) -> _Tally:
@@ -163,14 +166,12 @@ def _minor_dosages(
     return dosages, sign
 
 
-def _canonical_order(dosages: Dosages, variants: Variants) -> np.ndarray:
-    """An order for rows that are in genome order: at one position by their genotypes, then by ID."""
+def _canonical_order(dosages: Dosages, variants: Variants) -> tuple[np.ndarray, np.ndarray]:
+    """The SNPs that share a position; and the same, ordered at each position by their genotypes and then by ID."""
     rows = dosages.rows
     follows = (np.diff(variants.pos[rows]) == 0) & (np.diff(variants.chrom[rows]) == 0)
     tied = np.flatnonzero(np.append(follows, False) | np.append(False, follows))
     place = np.cumsum(np.append(True, ~follows)[tied])
     digests = [hashlib.sha256(snp).digest() for block in _blocks(tied, dosages) for snp in dosages.centred(block)]
     keys = zip(place.tolist(), digests, variants.ids(rows[tied]), tied.tolist(), strict=True)
-    order = np.arange(len(rows))
-    order[tied] = [key[-1] for key in sorted(keys)]
-    return order
+    return tied, np.array([key[-1] for key in sorted(keys)], np.int64)
