@@ -1,7 +1,7 @@
 """The steps that every kind of study takes: check the map against the genotypes, and filter samples and SNPs."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from gwaspath.inputs.near_copies import NEAR_COPY, near_copies
 from gwaspath.inputs.quality import Groups, passing_dosages, too_often_missing
 from gwaspath.inputs.roster import read_roster
 from gwaspath.inputs.snp_map import checked_map, count_removed, edited_input, gene_sets
+from gwaspath.inputs.snp_names import snp_names
 from gwaspath.io.columns import take
 from gwaspath.io.genotypes.bim import Variants
 from gwaspath.io.genotypes.calls import Dosages
@@ -83,7 +84,9 @@ class Genotyped:
         copies = near_copies(variants, dosages, a1_sign, (self._map.gene, self._map.row), oriented)
         rows = self.dropped.snps(variants, dosages.rows, copies, NEAR_COPY)
         dosages, a1_sign = dosages.subset(~copies), a1_sign[~copies]
-        ids, a1 = (np.array(take(column, rows).to_pylist(), object) for column in (variants.id, variants.a1))
+        ids, a1 = (
+            texts.to_numpy(zero_copy_only=False) for texts in (snp_names(variants, rows), take(variants.a1, rows))
+        )
         snps = Snps(ids, variants.chrom_names(rows), variants.pos[rows], a1, a1_sign)
         genes, pathways = gene_sets(self._map, rows, self.dropped)
         # Arrow keeps freed memory for itself, and the tests that follow use only NumPy.
@@ -124,8 +127,10 @@ def _listed_variants(
     listed = variants.pos >= 0
     for flag, path in (("extract", cohort.extract), ("exclude", cohort.exclude)):
         if path:
-            ids = read_variant_list(path)
-            named = variants.named(ids)
+            # A variant without an ID may be listed by the name that outputs give it.
+            names = snp_names(variants, np.arange(len(variants)))
+            ids = read_variant_list(path, names)
+            named = variants.named(ids) | replace(variants, id=names).named(ids)
             if not named.any():
                 message = (
                     f"no variant ID in {path} is in the .bim: it has {examples(ids)}, "

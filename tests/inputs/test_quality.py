@@ -119,3 +119,11 @@ def test_z_scores_agree_with_plink2_glm(program, tmp_path, trait, chromosomes):
         # In a linear model each is a known function of the other; what is left is float32 rounding.
         freedom = len(samples.trait) - 1 - samples.covariates.shape[1]
         np.testing.assert_allclose(z * np.sqrt((freedom - 1) / (freedom - z**2)), wald, atol=1e-4)
+
+
+def test_a_variant_without_an_id_has_a_name_by_which_it_can_be_excluded(tmp_path):
+    cohort = small_cohort(tmp_path)
+    cohort.bim[1][1] = cohort.bim[2][1] = "."
+    assert cohort.write().study().snps.id[1:3].tolist() == ["1:20000:A:G", "1:30000:A:G"]
+    study = cohort.study(exclude=write_rows(cohort / "exclude", [["1:20000:A:G"]]))
+    assert study.snps.id[1:3].tolist() == ["1:30000:A:G", "rs104"]

@@ -108,13 +108,20 @@ def read_variants(path: Path, blocks: Iterable[tuple[int, str]], layout: Layout 
     for first, block in blocks:
         if not (line := _FILLED.search(block)):
             continue
-        layout = layout or (_BIM_WITHOUT_CM if len(line[0].split()) == 5 else _BIM)
+        layout = layout or _bim_layout(line[0])
         parts.append(_tabbed(block, layout, line[0].count("\t") + 1) or _spaced(path, first, block, layout))
         if sum(map(len, parts)) > MAX_VARIANTS:
             raise InputError(f"{path} is past the limit of {MAX_VARIANTS:,} variants: drop the rare ones with PLINK")
     if not parts:
         raise InputError(f"{path} lists no variants")
     return concatenate_variants(parts)
+
+
+def _bim_layout(line: str) -> Layout:
+    """Five words lack the cM, unless tabs show that it is another cell that is empty."""
+    cells = line.split("\t")
+    emptied = len(cells) == 6 and not all(cells[column] for column in (1, 3, 4))
+    return _BIM_WITHOUT_CM if len(line.split()) == 5 and not emptied else _BIM
 
 
 def _tabbed(block: str, layout: Layout, width: int) -> Variants | None:

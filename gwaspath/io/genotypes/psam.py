@@ -10,7 +10,7 @@ from gwaspath.io.delimited import split_rows, trimmed
 from gwaspath.io.genotypes.fam import FEMALE, MALE, Fam, read_fam, refuse_repeats
 from gwaspath.io.text import read_lines, shown
 
-_HEADER = re.compile(r'\s*"?#?\s*"?[FI]ID("?\s*$|"?[\s,;])', re.IGNORECASE)
+_HEADER = re.compile(r'(?!\s*##)(.*[\s,;])?"?#?"?[FI]ID"?([\s,;]|$)', re.IGNORECASE)
 _PEDIGREE = ("FID", "IID", "SID", "PAT", "MAT", "SEX")
 _SEXES = {"1": MALE, "m": MALE, "male": MALE, "2": FEMALE, "f": FEMALE, "female": FEMALE}
 

@@ -15,7 +15,7 @@ from gwaspath.io.text import read_blocks, shown
 
 # In the order of `Layout.columns`.
 _COLUMNS = ("CHROM", "ID", "POS", "ALT", "REF")
-_HEADER_LINE = re.compile(r'[ \t]*(?:"?(#.*|CHROM\b.*))?(?:\n|$)', re.IGNORECASE)
+_HEADER_LINE = re.compile(r'[ \t]*(?:"?(#.*|(?:\S+[ \t]+)*"?#?CHROM\b.*))?(?:\n|$)', re.IGNORECASE)
 # pgenlib numbers a record's alleles in one byte.
 _MAX_ALTS = 254
 
@@ -40,17 +40,18 @@ def read_pvar(path: Path) -> tuple[Variants, np.ndarray | None]:
 
 def _header(path: Path, blocks: Iterator[tuple[int, str]]) -> tuple[Layout | None, Iterator[tuple[int, str]]]:
     """The layout that the leading # lines give, and the blocks after them."""
-    layout = None
     for line, block in blocks:
         start = 0
         while start < len(block) and (match := _HEADER_LINE.match(block, start)):
-            names = (match[1] or "").replace('"', "").upper().lstrip("#").split()
-            if names[:1] == ["CHROM"] and not match[1].startswith("##"):
+            names = (match[1] or "").replace('"', "").replace("#", "").upper().split()
+            start = match.end()
+            if "CHROM" in names and not match[1].startswith("##"):
                 if absent := [name for name in _COLUMNS if names.count(name) != 1]:
                     raise InputError(f"{path}, line {line}: expected one column {absent[0]}, found {shown(match[1])}")
                 columns = tuple(names.index(name) for name in _COLUMNS)
                 layout = Layout(columns, ", ".join(names[: max(columns) + 1]), more=len(names) > max(columns) + 1)
-            start, line = match.end(), line + 1
+                return layout, chain([(line + 1, block[start:])], blocks)
+            line += 1
         if start < len(block):
-            return layout, chain([(line, block[start:])], blocks)
-    return layout, blocks
+            return None, chain([(line, block[start:])], blocks)
+    return None, blocks
