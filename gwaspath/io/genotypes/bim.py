@@ -81,7 +81,7 @@ class Variants:
 
 
 @dataclass(frozen=True)
-class Layout:
+class LineLayout:
     """Where a line has the chromosome, ID, position, A1 and A2."""
 
     columns: tuple[int, ...]
@@ -93,8 +93,8 @@ class Layout:
         return max(self.columns) + 1
 
 
-_BIM = Layout((0, 1, 3, 4, 5), "chromosome, ID, cM, position, two alleles")
-_BIM_WITHOUT_CM = Layout((0, 1, 2, 3, 4), "chromosome, ID, position, two alleles")
+_BIM = LineLayout((0, 1, 3, 4, 5), "chromosome, ID, cM, position, two alleles")
+_BIM_WITHOUT_CM = LineLayout((0, 1, 2, 3, 4), "chromosome, ID, position, two alleles")
 
 
 def read_bim(path: Path) -> Variants:
@@ -102,7 +102,7 @@ def read_bim(path: Path) -> Variants:
     return read_variants(path, read_blocks(path))
 
 
-def read_variants(path: Path, blocks: Iterable[tuple[int, str]], layout: Layout | None = None) -> Variants:
+def read_variants(path: Path, blocks: Iterable[tuple[int, str]], layout: LineLayout | None = None) -> Variants:
     """The variants in numbered `blocks` of lines. Without a `layout`, they are a .bim's."""
     parts: list[Variants] = []
     for first, block in blocks:
@@ -117,14 +117,14 @@ def read_variants(path: Path, blocks: Iterable[tuple[int, str]], layout: Layout 
     return concatenate_variants(parts)
 
 
-def _bim_layout(line: str) -> Layout:
+def _bim_layout(line: str) -> LineLayout:
     """Five words lack the cM, unless tabs show that it is another cell that is empty."""
     cells = line.split("\t")
     emptied = len(cells) == 6 and not all(cells[column] for column in (1, 3, 4))
     return _BIM_WITHOUT_CM if len(line.split()) == 5 and not emptied else _BIM
 
 
-def _tabbed(block: str, layout: Layout, width: int) -> Variants | None:
+def _tabbed(block: str, layout: LineLayout, width: int) -> Variants | None:
     """The variants of lines as PLINK writes them, in a third of the time; None for anything else."""
     if width < layout.width or (width > layout.width and not layout.more) or any(c in block for c in ' "\v\f'):
         return None
@@ -149,7 +149,7 @@ def _tabbed(block: str, layout: Layout, width: int) -> Variants | None:
     )
 
 
-def _spaced(path: Path, first: int, block: str, layout: Layout) -> Variants:
+def _spaced(path: Path, first: int, block: str, layout: LineLayout) -> Variants:
     """The variants of lines from number `first`, with any whitespace, quotes and spelling of positions."""
     lines = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([block]), "\n").values)
     filled = np.flatnonzero(np.asarray(pc.binary_length(lines)))

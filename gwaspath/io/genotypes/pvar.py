@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from gwaspath.errors import InputError
 from gwaspath.io.columns import take
-from gwaspath.io.genotypes.bim import Layout, Variants, read_variants
+from gwaspath.io.genotypes.bim import LineLayout, Variants, read_variants
 from gwaspath.io.text import read_blocks, shown
 
-# In the order of `Layout.columns`.
+# In the order of `LineLayout.columns`.
 _COLUMNS = ("CHROM", "ID", "POS", "ALT", "REF")
 _HEADER_LINE = re.compile(r'[ \t]*(?:"?(#.*|(?:\S+[ \t]+)*"?#?CHROM\b.*))?(?:\n|$)', re.IGNORECASE)
 # pgenlib numbers a record's alleles in one byte.
@@ -38,7 +38,7 @@ def read_pvar(path: Path) -> tuple[Variants, np.ndarray | None]:
     return Variants(ids, records.spellings, records.spelling[rows], records.pos[rows], alleles.values, refs), alts
 
 
-def _header(path: Path, blocks: Iterator[tuple[int, str]]) -> tuple[Layout | None, Iterator[tuple[int, str]]]:
+def _header(path: Path, blocks: Iterator[tuple[int, str]]) -> tuple[LineLayout | None, Iterator[tuple[int, str]]]:
     """The layout that the leading # lines give, and the blocks after them."""
     for line, block in blocks:
         start = 0
@@ -49,7 +49,7 @@ def _header(path: Path, blocks: Iterator[tuple[int, str]]) -> tuple[Layout | Non
                 if absent := [name for name in _COLUMNS if names.count(name) != 1]:
                     raise InputError(f"{path}, line {line}: expected one column {absent[0]}, found {shown(match[1])}")
                 columns = tuple(names.index(name) for name in _COLUMNS)
-                layout = Layout(columns, ", ".join(names[: max(columns) + 1]), more=len(names) > max(columns) + 1)
+                layout = LineLayout(columns, ", ".join(names[: max(columns) + 1]), more=len(names) > max(columns) + 1)
                 return layout, chain([(line + 1, block[start:])], blocks)
             line += 1
         if start < len(block):
