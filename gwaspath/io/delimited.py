@@ -13,6 +13,8 @@ from gwaspath.io.text import read_blocks, split_lines, unquoted
 _QUOTED = re.compile(r'"[^"]*"')
 _WORD = re.compile(r'"(?:[^"]|"")*"(?=\s|$)|\S+')
 _HEADER = re.compile(r'#\s*"?[FI]ID\b', re.IGNORECASE)
+# A spreadsheet opens a line with spaces as one cell, and saves it in quotes or with empty cells after it.
+_ONE_CELL = re.compile(r' *(?:"([^",;]+)"|([^",;\s][^",;]*)(?=[,;]))[,;\s]*')
 _SEPARATOR_HINT = re.compile(r'"?sep=.?"?\s*$')
 
 
@@ -63,10 +65,21 @@ def is_comment(line: str) -> bool:
 
 def _splitter(path: Path, lines: Sequence[tuple[int, str]]) -> Callable[[Sequence[tuple[int, str]]], list[Row]]:
     """The function that splits lines like these."""
+    cells = _unwrapped(lines[:200])
+    if cells != list(lines[:200]) and min(widths := {len(cell.split()) for _, cell in cells}) == max(widths) > 1:
+        return lambda more: _split_words(_unwrapped(more))
     delimiter = _delimiter([line for _, line in lines[:200]])
     if delimiter is None or (delimiter == "\t" and _spaces_separate(path, lines)):
         return _split_words
     return partial(_split_cells, path, delimiter=delimiter)
+
+
+def _unwrapped(lines: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:
+    """The lines without their quotes and trailing commas, if each is a single cell with no tab."""
+    cells = [_ONE_CELL.fullmatch(line) if "\t" not in line else None for _, line in lines]
+    if not all(cells):
+        return list(lines)
+    return [(number, cell[1] or cell[2]) for (number, _), cell in zip(lines, cells, strict=True) if cell]
 
 
 def _spaces_separate(path: Path, lines: Sequence[tuple[int, str]]) -> bool:

@@ -172,11 +172,8 @@ def _collect(
             elif len(fields) < width or any(fields[width:]):
                 raise InputError(
                     f"{path}, line {line}: expected {width} columns, found {len(trimmed(fields))}. "
-                    + (
-                        "Write a missing value as NA"
-                        if len(fields) < width
-                        else "Quote a value that holds the separator"
-                    )
+                    "Each line must be one whole sample, with NA for a missing value and quotes around a value that "
+                    "holds the separator"
                 )
         lines.append(np.array([row.line for row in rows], int))
         for place, column in pieces.items():
@@ -215,4 +212,4 @@ def _under_header(
 
 def _refuse_no_id(ids: SampleIds) -> None:
     for line in ids.lines[among(ids.iids, [""])][:1]:
-        raise InputError(f"{ids.path}, line {line}: no sample ID")
+        raise InputError(f"{ids.path}, line {line}: no sample ID. Remove any line of units, totals or notes")

@@ -97,8 +97,6 @@ class Column:
             raise InputError(
                 f"{self.place(i)}: {cell} in column {shown(self.name)} is not a number. "
                 "Write numbers like 1234.5, and a missing value as NA or give it to --missing-code"
-                + "; a header must name the column IID"
-                * bool(self.lines[i] == 1)
             )
         values[np.isin(values, codes := _parsed(self._codes, False))] = np.nan
         # Nobody chose the default code, so it may be a measurement.

@@ -294,3 +294,11 @@ def test_shared_cases_without_a_clean_file(shared, on_example, example, tmp_path
         numbers(on_example([str(prefix)], pheno=table)) for prefix in (tmp_path / "x", example / "cohort")
     )
     assert found | {"samples": None} == expected | {"samples": None} and len(found["samples"]) == 200
+
+
+@pytest.mark.parametrize("form", ['"{}"', "{},,"])
+def test_lines_that_a_spreadsheet_saved_as_one_cell(cohort, clean, form):
+    for name in ("study.fam", "pheno.tsv"):
+        lines = (cohort / name).read_text().replace("\t", " ").splitlines()
+        write_rows(cohort / name, [[form.format(line)] for line in lines])
+    assert numbers(cohort.study(keep=cohort / "study.fam")) == clean
