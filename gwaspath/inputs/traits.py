@@ -45,7 +45,7 @@ def column_trait(column: Column, rows: np.ndarray, kept: np.ndarray, cohort: Coh
 
 def fam_trait(roster: Roster, kept: np.ndarray, cohort: Cohort) -> Trait:
     """The trait in the sixth column of the .fam, on which several filesets must agree."""
-    columns = [Column(fam.path, "PHENO1", fam.phenotype, fam.lines, cohort.codes) for fam in roster.fams]
+    columns = [Column(fam.path, fam.trait_name, fam.phenotype, fam.lines, cohort.codes) for fam in roster.fams]
     given = [column.numbers()[own] for column, own in zip(columns, roster.calls.columns, strict=True)]
     for column, values in zip(columns[1:], given[1:], strict=True):
         if not np.array_equal(values, given[0], equal_nan=True):

@@ -9,17 +9,6 @@ import pytest
 
 from tests.reference.small_cohort import SYMBOLS, dropped, numbers, small_cohort, write_plink, write_rows
 
-
-@pytest.fixture
-def cohort(tmp_path):
-    return small_cohort(tmp_path)
-
-
-@pytest.fixture(scope="module")
-def clean(tmp_path_factory):
-    return numbers(small_cohort(tmp_path_factory.mktemp("clean")).study())
-
-
 SAVED_AS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),

@@ -13,18 +13,9 @@ from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.load import load_study
 from gwaspath.inputs.map_snps import map_snps
 from gwaspath.io import text
+from gwaspath.io.genotypes.psam import read_psam
 from gwaspath.io.sample_table import SampleTable, read_variant_list
 from tests.reference.small_cohort import dropped, numbers, small_cohort, write_rows
-
-
-@pytest.fixture
-def cohort(tmp_path):
-    return small_cohort(tmp_path)
-
-
-@pytest.fixture(scope="module")
-def clean(tmp_path_factory):
-    return numbers(small_cohort(tmp_path_factory.mktemp("clean")).study())
 
 
 def alone(name):
@@ -302,3 +293,9 @@ def test_lines_that_a_spreadsheet_saved_as_one_cell(cohort, clean, form):
         lines = (cohort / name).read_text().replace("\t", " ").splitlines()
         write_rows(cohort / name, [[form.format(line)] for line in lines])
     assert numbers(cohort.study(keep=cohort / "study.fam")) == clean
+
+
+def test_sexes_in_any_spelling_and_a_psams_trait_under_its_own_name(tmp_path):
+    rows = [[f"s{i}", sex, 3.5] for i, sex in enumerate(["1", "2.0", "2e0", "Male", "F", "NA", "-9", "nan"])]
+    found = read_psam(write_rows(tmp_path / "x.psam", [["#IID", "SEX", "Ldl"], *rows]))
+    assert found.sex.tolist() == [1, 2, 2, 1, 2, 0, 0, 0] and found.trait_name == "Ldl"

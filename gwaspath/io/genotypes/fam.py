@@ -13,7 +13,7 @@ from gwaspath.io.text import read_lines, shown
 SampleKey = tuple[str, str]
 MALE, FEMALE = 1, 2
 
-_SEXES = {"1": MALE, "m": MALE, "2": FEMALE, "f": FEMALE}
+_SEXES = {"m": MALE, "male": MALE, "f": FEMALE, "female": FEMALE}
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,15 @@ class Fam:
     founder: np.ndarray  # (N,) bool: neither parent is named
     sex: np.ndarray  # (N,) MALE, FEMALE, or 0 if unknown
     phenotype: list[str]  # as written
+    trait_name: str = "PHENO1"
+
+
+def sex_code(text: str) -> int:
+    """MALE or FEMALE from a word, its first letter or a number in any spelling; 0 for anything else."""
+    try:
+        return int(number) if (number := float(text)) in (MALE, FEMALE) else 0
+    except ValueError:
+        return _SEXES.get(text.lower(), 0)
 
 
 def read_fam(path: Path) -> Fam:
@@ -50,7 +59,7 @@ def read_fam(path: Path) -> Fam:
         keys,
         lines,
         np.array([row.fields[2] == row.fields[3] == "0" for row in rows]),
-        np.array([_SEXES.get(row.fields[4].lower().removesuffix(".0"), 0) for row in rows]),
+        np.array([sex_code(row.fields[4]) for row in rows]),
         [row.fields[5] for row in rows],
     )
 

@@ -7,12 +7,11 @@ import numpy as np
 
 from gwaspath.errors import InputError
 from gwaspath.io.delimited import split_rows, trimmed
-from gwaspath.io.genotypes.fam import FEMALE, MALE, Fam, read_fam, refuse_repeats
+from gwaspath.io.genotypes.fam import Fam, read_fam, refuse_repeats, sex_code
 from gwaspath.io.text import read_lines, shown
 
 _HEADER = re.compile(r'(?!\s*##)(.*[\s,;])?"?#?"?[FI]ID"?([\s,;]|$)', re.IGNORECASE)
 _PEDIGREE = ("FID", "IID", "SID", "PAT", "MAT", "SEX")
-_SEXES = {"1": MALE, "m": MALE, "male": MALE, "2": FEMALE, "f": FEMALE, "female": FEMALE}
 
 
 def read_psam(path: Path) -> Fam:
@@ -48,12 +47,14 @@ def read_psam(path: Path) -> Fam:
     keys, numbers = list(zip(column("FID", "0"), column("IID", ""), strict=True)), [row.line for row in rows]
     refuse_repeats(path, keys, numbers)
     traits = [name for name in names if name not in _PEDIGREE]
+    trait = traits[0] if len(traits) == 1 else "PHENO1"
     parents = zip(column("PAT", "0"), column("MAT", "0"), strict=True)
     return Fam(
         path,
         keys,
         numbers,
         np.array([father == mother == "0" for father, mother in parents]),
-        np.array([_SEXES.get(sex.lower().removesuffix(".0"), 0) for sex in column("SEX", "0")]),
-        column(traits[0] if len(traits) == 1 else "PHENO1", "NA"),
+        np.array([sex_code(sex) for sex in column("SEX", "0")]),
+        column(trait, "NA"),
+        next((name for name in header.fields if name.upper() == trait), trait),
     )
