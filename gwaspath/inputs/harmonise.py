@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 # A SNP that was studied in fewer people than this share of the usual number has weaker LD than the panel shows.
 LEAST_N = 0.5
+_FEWEST_PEOPLE = 20
 _TRACE = 0.05
 # The panel's variants with their indexes; a row that matched; and a block of text with its columns.
 _BYTES_PER_VARIANT, _BYTES_PER_MATCH, _BATCH_BYTES = 80, 60, 40 * MB
@@ -107,6 +108,9 @@ def harmonise(
     else:
         found["oriented"] = np.zeros(len(found["row"]), bool)
     n = _usual_n(found["n"]) if "n" in found else None
+    if n and n < _FEWEST_PEOPLE:
+        logger.warning("the sample size in %s is usually %s, so it is taken for a weight and not used", path, n)
+        n = None
     if n:
         drop(_few_people(found["n"], n, variants.chrom[found["row"]]), f"a sample size below half of the usual {n:,}")
     drop(_conflicting(path, found), "repeats with different results in the summary statistics")

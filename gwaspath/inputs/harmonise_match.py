@@ -77,7 +77,7 @@ class PanelMatcher:
             if not by_id.all():
                 attempt(self._by_position, keys, self.placed)
         self._count(batch, fit)
-        found = batch.values | {"row": row, "fit": fit, "sign": sign, "by_position": ~by_id}
+        found: dict[str, np.ndarray] = {**batch.values, "row": row, "fit": fit, "sign": sign, "by_position": ~by_id}
         kept = fit >= NO_ALLELES
         return {name: values[kept] for name, values in found.items()}
 

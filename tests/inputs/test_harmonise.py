@@ -147,6 +147,25 @@ def test_codes_for_a_missing_z_are_not_hits(gwas):
     gwas.check(gwas.read("SNP=id A1=ea A2=oa Z=z"), without=[0, 1, 2])
 
 
+@pytest.mark.parametrize(("written", "n"), [("5,000", 5000), ("5 000", 5000), ("5000,00", 5000), ("5.000", None)])
+def test_a_sample_size_with_marks(gwas, written, n):
+    assert gwas.read(text=gwas.text().replace("\t5000\n", f"\t{written}\n")).n == n
+
+
+@pytest.mark.parametrize("mark", ",. '")
+def test_positions_with_thousands_marks(gwas, mark):
+    for row in gwas.rows:
+        row["pos"] = f"{row['pos']:,}".replace(",", mark)
+    assert gwas.pos[-1] > 10**6
+    gwas.check(gwas.read("CHR=chr BP=pos A1=ea A2=oa Z=z"))
+
+
+@pytest.mark.parametrize("written", ["2.5D-20", "2,5E-20", "<2.5e-20", "2.5x10-20", "2.5 \u00d7 10^\u221220"])
+def test_a_small_p_is_kept_however_it_is_written(gwas, written):
+    gwas.rows[0]["p"] = written
+    assert gwas.read("SNP=id P=p").z[0] == pytest.approx(norm.isf(2.5e-20 / 2))
+
+
 def test_info_and_n(gwas):
     found = gwas.read(f"{CLEAN} INFO=noise", info=0.3, n=77)
     gwas.check(found, without=[i for i, row in enumerate(gwas.rows) if row["noise"] < 0.3])

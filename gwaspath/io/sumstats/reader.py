@@ -125,7 +125,7 @@ class SumstatsFile:
 
 
 def _statistics(found: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    values = {role: found[role] for role in ("log10p", "info") if role in found}
+    values: dict[str, np.ndarray] = {role: found[role] for role in ("log10p", "info") if role in found}
     values |= {role: found[role].astype(np.float32) for role in ("n", "freq") if role in found}
     if "cases" in found:
         values["n"] = (found["cases"] + found["controls"]).astype(np.float32)

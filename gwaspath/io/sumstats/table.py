@@ -137,7 +137,7 @@ class TextTable:
 
 
 def numbers(column: pa.Array, whole: bool = False) -> np.ndarray:
-    """A column as float64, with NaN for what is no number. A comma is a decimal point, unless they are `whole`."""
+    """A column as float64, with NaN for what is no number. `whole` numbers may have thousands marks."""
     if column.type == pa.string():
         try:
             column = column.cast(pa.float64())
@@ -149,8 +149,14 @@ def numbers(column: pa.Array, whole: bool = False) -> np.ndarray:
 def number_texts(column: pa.Array, whole: bool = False) -> pa.Array:
     """Strings in the one spelling that Arrow converts, and null where they are no number."""
     column = pc.ascii_ltrim(pc.ascii_lower(column), "< ")
-    for written, meant in ((",", "" if whole else "."), ("\u2212", "-"), ("d", "e")):
-        column = pc.replace_substring(column, written, meant)
+    if whole:
+        # 12.000 is 12, unless the column also has numbers such as 1.234.567.
+        marks = "[ ,'.]" if pc.any(pc.match_substring_regex(column, r"\.[0-9]{3}\.")).as_py() else "[ ,']"
+        grouped = pc.match_substring_regex(column, f"^[0-9]{{1,3}}({marks}[0-9]{{3}})+$")
+        column = pc.if_else(grouped, pc.replace_substring_regex(column, marks, ""), column)
+    column = pc.replace_substring(pc.replace_substring(column, ",", "."), "\u2212", "-")
+    # Fortran's 1.2D-8, and a paper's 1.2 x 10^-8.
+    column = pc.replace_substring_regex(column, "d| ?[x*\u00d7] ?10\\^?", "e")
     return pc.if_else(pc.match_substring_regex(column, _NUMBER), column, None)
 
 
