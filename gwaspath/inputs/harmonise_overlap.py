@@ -44,7 +44,7 @@ def trusted_matches(path: Path, matcher: PanelMatcher, row: np.ndarray, by_posit
             f"variants. Check the columns of alleles, and name them with {OPTION} a1=NAME,a2=NAME"
         )
     if count:
-        figures += f", which is {count / max(possible, count):.0%} of the most that could"
+        figures += f", which is {int(100 * count / max(possible, count))}% of the most that could"
     if count < max(LEAST_MATCHED * possible, 1):
         raise InputError(f"{figures}. {_likely_cause(matcher, builds_agree)}")
     if count < _WELL_MATCHED * possible:

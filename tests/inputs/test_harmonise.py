@@ -153,7 +153,8 @@ def test_a_sample_size_with_marks(gwas, written, n):
 
 
 @pytest.mark.parametrize("mark", ",. '")
-def test_positions_with_thousands_marks(gwas, mark):
+def test_positions_with_thousands_marks(tmp_path, mark):
+    gwas = Gwas(tmp_path, 600)
     for row in gwas.rows:
         row["pos"] = f"{row['pos']:,}".replace(",", mark)
     assert gwas.pos[-1] > 10**6
