@@ -42,13 +42,16 @@ class SnpMap:
 
 def checked_map(result: Result, variants: Variants) -> SnpMap:
     """The map in `result`, whose rows may have been filtered. One made from another fileset is refused."""
-    read = _read(result, variants)
+    read, options = _read(result, variants), result.meta.get("parameters", {}).get("map-snps", {})
     runs = np.hstack([np.empty((4, 0), np.int32), *read.runs])
-    if not runs[3].any():
-        raise InputError("the map has no SNPs")
+    if not (runs[3].any() and any(read.pathways)):
+        compact = ". In a compact map, keep the rows whose cell is empty in the column that you filter on"
+        raise InputError(
+            f"the map has no {'pathways' if runs[3].any() else 'SNPs'}{compact * options.get('compact', False)}"
+        )
     if "" in read.genes:
         raise InputError("the map has a SNP without a gene")
-    min_genes = result.meta.get("parameters", {}).get("map-snps", {}).get("min_genes", defaults.MIN_GENES)
+    min_genes = options.get("min_genes", defaults.MIN_GENES)
     names, coverage = list(read.pathways), result.meta.get("coverage", {})
     if "NA" in names and "" not in names and "NA" not in coverage:
         # R writes no pathway as NA. Unlike a set of that name, its genes have rows of SNPs under no other.

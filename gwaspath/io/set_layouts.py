@@ -1,7 +1,10 @@
 """The layouts of a file of gene sets: a set on each line, with or without a description, or a set and one gene."""
 
+import csv
 import logging
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
@@ -46,7 +49,7 @@ def listings(path: Path, table: GeneIndex) -> list[Listing]:
     if tabs:
         rows = [Row(n, line.split("\t")) for n, line in lines if line.replace('""', "").strip()]
     else:
-        rows = split_rows(path, lines)
+        rows = _csv_rows(path, lines) or split_rows(path, lines)
     if not rows:
         raise InputError(f"{path} lists no gene sets")
 
@@ -64,6 +67,19 @@ def listings(path: Path, table: GeneIndex) -> list[Listing]:
     if first == 1:
         logger.info("%s has no descriptions: each set's genes follow its name", path)
     return [_listing(row, first) for row in rows]
+
+
+def _csv_rows(path: Path, lines: list[tuple[int, str]]) -> list[Row]:
+    """The rows, if commas or semicolons make a rectangle of them. Names may then hold spaces unquoted."""
+    lines = [(number, line) for number, line in lines if not line.startswith("sep=")]
+    for delimiter in ";,":
+        try:
+            rows = [Row(n, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))) for n, line in lines]
+        except csv.Error as error:
+            raise InputError(f"{path}: {error}") from None
+        if len({len(row.fields) for row in rows}) == 1 and len(rows[0].fields) > 1:
+            return [row for row in rows if any(row.fields)]
+    return []
 
 
 def _listing(row: Row, first: int) -> Listing:
@@ -87,17 +103,22 @@ def _check_separator(path: Path, number: int, line: str, tabs: bool) -> None:
         )
 
 
+def _named_columns(row: Row) -> list[list[int]]:
+    """The columns that a header would give to sets, and to genes."""
+    head = list(map(unquoted, row.fields))
+    return [[c for c, name in enumerate(head) if kind.fullmatch(name)] for kind in (_SET_COLUMN, _GENE_COLUMN)]
+
+
 def _pairs(path: Path, rows: list[Row], in_table: Callable[[str], bool]) -> list[Listing]:
     """The sets of a table with a set and a gene on each line; none for another layout."""
-    head = [unquoted(field) for field in rows[0].fields]
-    names, genes = ([c for c, name in enumerate(head) if kind.fullmatch(name)] for kind in (_SET_COLUMN, _GENE_COLUMN))
     widths = [len(trimmed(row.fields)) for row in rows]
-    if names and genes and len(rows) > 1:
-        rows = rows[1:]
-        if len(trimmed(rows[0].fields)) == len(trimmed(head)) + 1 and rows[0].fields[0].strip('"').isdigit():
+    top = next((i for i, row in enumerate(rows[:-1][:10]) if all(_named_columns(row))), None)
+    if top is not None:
+        (names, genes), head, rows = _named_columns(rows[top]), rows[top], rows[top + 1 :]
+        if widths[top + 1] == widths[top] + 1 and unquoted(rows[0].fields[0]).isdigit():
             rows = [Row(row.line, row.fields[1:]) for row in rows]  # R's row numbers
-        if 2 * sum(len(trimmed(row.fields)) > len(head) for row in rows) > len(rows):
-            raise InputError(f"{path}, line 1: remove this header, since the lines below it list whole sets")
+        if 2 * sum(len(trimmed(row.fields)) > widths[top] for row in rows) > len(rows):
+            raise InputError(f"{path}, line {head.line}: remove this header, since the lines below it list whole sets")
     elif max(widths) == 2 and widths.count(2) > 0.9 * len(rows):
         names, genes = [0, 1], [1, 0]
     else:
@@ -113,8 +134,16 @@ def _pairs(path: Path, rows: list[Row], in_table: Callable[[str], bool]) -> list
     for line, fields in rows:
         if len(fields) <= max(name, gene):
             raise InputError(f"{path}, line {line}: expected a set and a gene, found {shown(' '.join(fields))}")
-        key = unquoted(fields[name])
-        sets.setdefault(key, Listing(line, key, "", [])).members.extend(_split(fields[gene], in_table))
+        listing = Listing(line, unquoted(fields[name]), "", [])
+        sets.setdefault(" ".join(normalised(listing.name).split()), listing).members.extend(
+            _split(fields[gene], in_table)
+        )
+    bare = {key: unicodedata.normalize("NFKC", key).casefold().rstrip(".") for key in sets}
+    if alike := [key for key, count in Counter(bare.values()).items() if count > 1]:
+        names_alike = examples(key for key in sets if bare[key] == alike[0])
+        raise InputError(
+            f"{path} has the sets {names_alike}: spell them alike if they are one, or else tell them apart"
+        )
     logger.info("%s has sets in column %d and their genes in column %d", path, name + 1, gene + 1)
     return list(sets.values())
 

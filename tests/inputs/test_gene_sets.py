@@ -51,9 +51,11 @@ def test_layouts(cohort, layout, entrez):
     assert found.table == expected.table and found.meta["coverage"] == expected.meta["coverage"]
 
 
-def test_pairs_whose_sets_have_spaces_in_their_names(cohort):
+@pytest.mark.parametrize("separator", "\t,;")
+def test_pairs_whose_sets_have_spaces_in_their_names(cohort, separator):
     rows = [[f"set {name[-1]}", gene] for name, genes in SETS.items() for gene in genes]
-    coverage = cohort.map(gmt=write_rows(cohort / "sets.txt", rows)).meta["coverage"]
+    rows[1][0] = "set\u00a0A"
+    coverage = cohort.map(gmt=write_rows(cohort / "sets.txt", rows, separator)).meta["coverage"]
     assert coverage == {"set A": [3, 3, 3], "set B": [4, 4, 4], "set C": [4, 3, 3]}
 
 
@@ -66,6 +68,11 @@ def test_descriptions_that_could_pass_for_genes(cohort, described):
     members = ["HNF1A", "IL6"] if described(0) == SYMBOLS[0] else [8, 9]
     cohort.sets = [[f"{SYMBOLS[i]}_targets", described(i), *members] for i in range(6)]
     assert list(cohort.write().map().meta["coverage"].values()) == [[2, 2, 2]] * 6
+
+
+def test_pairs_whose_set_is_spelled_in_two_ways(cohort):
+    with pytest.raises(InputError, match="'Lipids', 'lipids'"):
+        cohort.map(gmt=write_rows(cohort / "sets.txt", [["Lipids", "FTO"], ["lipids", "GCK"]]))
 
 
 @pytest.mark.parametrize("words", [["Alpha signalling"], ["Alpha signalling", "R-HSA-1"], ["Signaling by FTO"]])

@@ -99,6 +99,13 @@ def test_one_filter_on_genes_suits_both_layouts(cohort):
     assert studies[0] == studies[1] != numbers(cohort.study())
 
 
+@pytest.mark.parametrize(("column", "lacking"), [("pathway", "SNPs"), ("snp", "pathways")])
+def test_a_filter_that_takes_half_of_a_compact_map(cohort, column, lacking):
+    made = cohort.map(compact=True)
+    with pytest.raises(InputError, match=f"no {lacking}. In a compact map"):
+        cohort.study(Result(made.table.filter(pc.not_equal(made.table[column], "x")), made.meta))
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
