@@ -80,7 +80,11 @@ class Contest:
     def given(self, known: Sequence[np.ndarray] = (), rows: np.ndarray | slice = slice(None)) -> Standing:
         """The tests of those `rows` of the sets, with the `known` sets among the covariates."""
         members, weights, scores = self.members[rows], self.weights[rows], self.genes.scores
-        basis = orthonormal(np.c_[self._covariates, self.universe.marked(list(known))])
+        marks = self.universe.marked(list(known))
+        inside = marks.max(axis=1, initial=0)
+        # A gene that is linked to a known set's genes shares their signals.
+        beside = (1 - inside) * np.minimum(self.correlation @ inside, 1)
+        basis = orthonormal(np.c_[self._covariates, marks, beside])
         fitted = basis @ (basis.T @ scores)
         residuals = (scores - fitted) * np.sqrt(len(scores) / max(len(scores) - basis.shape[1], 1))
         sizes, spread = np.diff(members.indptr), float(residuals.var())
@@ -89,7 +93,7 @@ class Contest:
         tested = np.array([refusal is None for refusal in refusals], bool)
         z, excess, expected = np.full(len(sizes), -np.inf), np.zeros(len(sizes)), np.zeros(len(sizes))
         if tested.any() and spread > LEAST_VARIANCE:
-            sums = RandomSums.of(residuals, fitted)
+            sums = RandomSums.of(residuals, fitted, inside + beside)
             z[tested] = self._deviates(weights[np.flatnonzero(tested)], residuals, basis, sums)
             excess = weights @ residuals / np.maximum(weights.sum(axis=1), 1e-30) / np.sqrt(spread)
             expected = members @ sums.kinds @ (self.genes.signals @ sums.kinds / sums.kinds.sum(axis=0))

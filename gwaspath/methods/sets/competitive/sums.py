@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-_GENES_PER_KIND, _MOST_KINDS = 400, 12
+_GENES_PER_KIND, _KNOWN_PER_KIND, _MOST_KINDS = 400, 100, 12
 _LEVELS = 128
 # The saddlepoints at which the sums are tabulated, for residuals of unit variance. None is 0, where r* is 0 / 0.
 _HALF = np.geomspace(1e-3, 12, 64)
@@ -27,6 +27,15 @@ def _between(values: np.ndarray, knots: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((weights, columns, 2 * np.arange(len(values) + 1)), shape=(len(values), len(knots)))
 
 
+def _kinds(expected: np.ndarray, weights: np.ndarray, size: int) -> sparse.csr_array:
+    """Each gene's `weights` (G,), divided between kinds of about `size` genes."""
+    if not (own := weights >= 0.5).any():
+        return sparse.csr_array(weights[:, None][:, : int(weights.any())])
+    count = int(np.clip(own.sum() // size, 1, _MOST_KINDS))
+    knots = np.unique(np.quantile(expected[own], (np.arange(count) + 0.5) / count, method="nearest"))
+    return sparse.csr_array(_between(expected, knots).multiply(weights[:, None]))
+
+
 @dataclass(frozen=True)
 class RandomSums:
     """The residuals' distribution in each of K kinds of gene, as its cumulants along the saddlepoint."""
@@ -37,10 +46,13 @@ class RandomSums:
     cumulants: np.ndarray  # (3, K, T): the generating function and its first two derivatives
 
     @classmethod
-    def of(cls, residuals: np.ndarray, expected: np.ndarray) -> "RandomSums":
-        """Genes are alike if their `expected` scores (G,) are: a large gene's residual is larger and less skewed."""
-        count = int(np.clip(len(residuals) // _GENES_PER_KIND, 1, _MOST_KINDS))
-        kinds = _between(expected, np.unique(np.quantile(expected, (np.arange(count) + 0.5) / count)))
+    def of(cls, residuals: np.ndarray, expected: np.ndarray, known: np.ndarray) -> "RandomSums":
+        """Genes are alike if their `expected` scores (G,) are: a large gene's residual is larger and less skewed.
+
+        Those in or linked to an enriched set vary far more than others. `known` (G,), from 0 to 1, keeps them apart.
+        """
+        parts = [_kinds(expected, 1 - known, _GENES_PER_KIND), _kinds(expected, known, _KNOWN_PER_KIND)]
+        kinds = sparse.csr_array(sparse.hstack(parts))
         levels = np.linspace(residuals.min(), residuals.max(), _LEVELS)
         counts = (kinds.T @ _between(residuals, levels)).toarray()
         # One gene's worth of the whole genome, so that no kind lacks the rare, high scores altogether.
