@@ -93,10 +93,10 @@ class Contest:
         tested = np.array([refusal is None for refusal in refusals], bool)
         z, excess, expected = np.full(len(sizes), -np.inf), np.zeros(len(sizes)), np.zeros(len(sizes))
         if tested.any() and spread > LEAST_VARIANCE:
-            sums = RandomSums.of(residuals, fitted, inside + beside)
+            sums = RandomSums.of(residuals, basis @ (basis.T @ residuals**2), inside + beside)
             z[tested] = self._deviates(weights[np.flatnonzero(tested)], residuals, basis, sums)
             excess = weights @ residuals / np.maximum(weights.sum(axis=1), 1e-30) / np.sqrt(spread)
-            expected = members @ sums.kinds @ (self.genes.signals @ sums.kinds / sums.kinds.sum(axis=0))
+            expected = members @ (basis @ (basis.T @ self.genes.signals)).clip(0)
         return Standing(excess, z, members @ self.genes.signals, expected, refusals, residuals)
 
     def _deviates(

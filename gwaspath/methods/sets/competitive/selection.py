@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, softmax
+from scipy.special import ndtri
 
 from gwaspath.methods.loci import PROMISING
 from gwaspath.methods.sets.competitive.contest import Contest, Standing
 
-# A finding and its alternatives hold this share of the weight of all the candidates that overlap it.
-_CREDIBLE = 0.95
+# A set that overlaps a finding is an alternative unless the likelihood ratio against it passes this.
+_ODDS = 100
 # The findings account for a pathway if they leave no more than this share of its z.
 _LEFT = 0.5
 
@@ -66,12 +66,10 @@ def _chosen(search: _Search, least: float) -> list[int]:
 
 
 def _alternatives(search: _Search, chosen: Sequence[int], one: int, overlapping: np.ndarray) -> list[int]:
-    """The sets that could stand in the place of `one`, weighted by exp(z^2 / 2) given the other findings."""
+    """The sets that could take the place of `one`. A set's likelihood is exp(z^2 / 2), given the other findings."""
     z = search.z(_without(chosen, one))
-    rivals = np.flatnonzero(overlapping & (z > 0))
-    rivals = rivals[np.argsort(-z[rivals], kind="stable")]
-    count = np.searchsorted(np.cumsum(softmax(z[rivals] ** 2 / 2)), _CREDIBLE) + 1
-    return _without(rivals[:count].tolist(), one)
+    rivals = np.flatnonzero(overlapping & (z > 0) & (z**2 >= z[one] ** 2 - 2 * np.log(_ODDS)))
+    return _without(rivals[np.argsort(-z[rivals], kind="stable")].tolist(), one)
 
 
 def select(contest: Contest, known: Sequence[np.ndarray], start: Standing, level: float) -> list[Selected]:

@@ -47,7 +47,7 @@ class RandomSums:
 
     @classmethod
     def of(cls, residuals: np.ndarray, expected: np.ndarray, known: np.ndarray) -> "RandomSums":
-        """Genes are alike if their `expected` scores (G,) are: a large gene's residual is larger and less skewed.
+        """Genes are alike if their `expected` squared residuals (G,) are: a large gene's is larger and less skewed.
 
         Those in or linked to an enriched set vary far more than others. `known` (G,), from 0 to 1, keeps them apart.
         """
