@@ -33,9 +33,9 @@ def cohort():
     return synthetic_study(rng_for("hiscom design"), SAMPLES, 24_000, 2400, PATHWAYS, sizes=(10, 100))
 
 
-def planted(*key):
+def planted(*key, study=None):
     """One replicate: the study with its quantitative trait, the causal pathway, and its causal genes."""
-    study, rng = cohort(), rng_for("hiscom trait", *key)
+    study, rng = study or cohort(), rng_for("hiscom trait", *key)
     candidates = [pathway for pathway in study.pathways if 25 <= len(pathway.genes) <= 75]
     pathway = candidates[rng.integers(len(candidates))]
     genes = rng.choice(pathway.genes, CAUSAL_GENES, replace=False)
