@@ -51,6 +51,8 @@ class Snps:
     a1_sign: np.ndarray  # int8: 1 where A1 is the minor allele, else -1
     # Summary statistics may lack the direction of some effects, or of all. None means that every one is known.
     oriented: np.ndarray | None = None  # bool
+    # In dense data, how many near-copies each SNP stands for, itself included. None means one.
+    copies: np.ndarray | None = None  # int32
 
     @cached_property
     def axis(self) -> np.ndarray:

@@ -34,13 +34,20 @@ def summarise(
     each = 2 * FLOAT32 * (_DECODE_VALUES + largest * n) + eigh_bytes(min(n, largest))
     workers = runtime.workers(f"hiscom on {n:,} samples and a gene of {largest:,} SNPs", FLOAT32 * n * len(genes), each)
 
+    def loadings_of(g: int, own: np.ndarray) -> np.ndarray:
+        if study.snps.copies is None:
+            return gene_loadings(own, count, variance)
+        # A SNP counts as often as it has near-copies, so that these are the PCs of all the gene's variants.
+        scale = np.sqrt(study.snps.copies[study.genes[g].snps], dtype=np.float32)
+        return gene_loadings(own * scale[:, None], count, variance) * scale
+
     def work(task: np.ndarray) -> list[tuple[np.ndarray, ...]]:
         assert study.genotypes
         genotypes = study.genotypes.centred(np.concatenate([study.genes[g].snps for g in genes[task]]))
         parts = np.split(genotypes, np.cumsum(sizes[task])[:-1])
         return [
-            (weights := gene_loadings(own, count, variance), weights @ own, np.sqrt(np.einsum("ij,ij->i", own, own)))
-            for own in parts
+            (weights := loadings_of(g, own), weights @ own, np.sqrt(np.einsum("ij,ij->i", own, own)))
+            for g, own in zip(genes[task], parts, strict=True)
         ]
 
     # In rounds, into an array that grows in place: joining the parts at the end would hold the PCs twice.

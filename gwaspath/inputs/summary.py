@@ -51,7 +51,7 @@ def summary_study(genotyped: Genotyped, runtime: Runtime) -> Study:
     rows = dropped.snps(variants, rows, np.isnan(found.z[rows]), "in the panel's genes, but with no statistic")
     if not len(rows):
         raise InputError(f"{path} has a statistic for none of the map's SNPs")
-    passing = genotyped.passing(rows, kept)
+    passing = genotyped.passing(rows, kept, oriented=found.oriented)
     rows, oriented = passing.dosages.rows, found.oriented[passing.dosages.rows]
     z = found.z[rows] * np.where(oriented, passing.snps.a1_sign, 1)
     snps = replace(passing.snps, oriented=None if oriented.all() else oriented)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gwaspath.defaults import SPCA_MAX_DRAWS
-from gwaspath.methods.spca.readers import Layout, LocalReader
+from gwaspath.methods.spca.readers import LocalReader, Tiling
 from gwaspath.runtime import serial_blas
 from gwaspath.stats.score_tails import largest_score_tail
 from gwaspath.stats.tails import tail_p
@@ -26,7 +26,7 @@ def ratios(job):
     source = study.scores(int(rng.integers(2**32)))
     pathways = [min(study.pathways, key=lambda pathway: abs(len(pathway.genes) - size)) for size in sizes]
     genotypes = [source.block(pathway.snps) for pathway in pathways]
-    reader = LocalReader(study, source, Layout(study), pathways, False, ONE_THREAD)
+    reader = LocalReader(study, source, Tiling(study), pathways, False, ONE_THREAD)
     models = [reader.candidate(pathway).model for pathway in pathways]
     statistics = np.empty((len(models), count), np.float32)
     for start in range(0, count, 200):

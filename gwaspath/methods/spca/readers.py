@@ -74,7 +74,7 @@ class WholeReader:
         )
 
 
-class Layout:
+class Tiling:
     """The SNPs of all testable pathways, in segments and in tiles of whole segments.
 
     It depends on the study alone, so every shard multiplies the same matrices, to the same bits.
@@ -93,21 +93,21 @@ class Layout:
 
 
 class LocalReader:
-    """Pathways anywhere in a `Layout`. Each SNP is read once, however many of them hold it.
+    """Pathways anywhere in a `Tiling`. Each SNP is read once, however many of them hold it.
 
     Only the tiles that `pathways` touch are read. Unless they are to `stay`, they are read again at each use.
     """
 
     def __init__(
-        self, study: Study, source: Source, layout: Layout, pathways: Sequence[Pathway], stay: bool, runtime: Runtime
+        self, study: Study, source: Source, tiling: Tiling, pathways: Sequence[Pathway], stay: bool, runtime: Runtime
     ) -> None:
-        self._study, self._source, self._layout = study, source, layout
-        self.snps, self.bounds = layout.snps, layout.bounds
-        self._ld = SegmentLd.empty(np.diff(layout.segment_bounds))
+        self._study, self._source, self._tiling = study, source, tiling
+        self.snps, self.bounds = tiling.snps, tiling.bounds
+        self._ld = SegmentLd.empty(np.diff(tiling.segment_bounds))
         self._blocks: dict[int, Block] = {}
         self._loci: dict[tuple[int, bytes], tuple[Locus, np.ndarray, SegmentLd]] = {}
         self.variances = np.zeros(len(self.snps), np.float32)
-        wanted = np.zeros(len(layout.segment), bool)
+        wanted = np.zeros(len(tiling.segment), bool)
         for pathway in pathways:
             wanted[pathway.snps] = True
         tiles = np.flatnonzero(np.logical_or.reduceat(wanted[self.snps], self.bounds[:-1]))
@@ -115,7 +115,7 @@ class LocalReader:
 
     def _read(self, tile: int, stay: bool) -> None:
         first, stop = self.bounds[tile : tile + 2]
-        block, bounds = self._source.block(self.snps[first:stop]), self._layout.segment_bounds
+        block, bounds = self._source.block(self.snps[first:stop]), self._tiling.segment_bounds
         for start, end in pairwise(bounds[(bounds >= first) & (bounds <= stop)].tolist()):
             matrix = block.subset(slice(start - first, end - first)).covariance()
             self._ld.values[self._ld.row[start] :][: matrix.size] = matrix.ravel()
@@ -129,7 +129,7 @@ class LocalReader:
         return self._source.block(self.snps[slice(*self.bounds[tile : tile + 2])], hold=False)
 
     def _bounds(self, snps: np.ndarray) -> np.ndarray:
-        return locus_bounds(self._layout.segment[snps], self._study.snps.ld_axis[snps])
+        return locus_bounds(self._tiling.segment[snps], self._study.snps.ld_axis[snps])
 
     def candidate(self, pathway: Pathway) -> Candidate:
         model = LocalPca(self._ld[np.searchsorted(self.snps, pathway.snps)], self._bounds(pathway.snps))

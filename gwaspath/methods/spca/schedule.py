@@ -10,7 +10,7 @@ from gwaspath.methods.groups import DENSE_SNPS, Group, distinct_pathways, group_
 from gwaspath.methods.loci import nearby_snps
 from gwaspath.methods.shards import Shard
 from gwaspath.methods.spca.draws import Job, Outcome, analyse, batch_draws
-from gwaspath.methods.spca.readers import Layout, LocalReader, Reader, WholeReader
+from gwaspath.methods.spca.readers import LocalReader, Reader, Tiling, WholeReader
 from gwaspath.runtime import FLOAT32, FLOAT64, Runtime, tile_rows
 from gwaspath.scores import Source
 from gwaspath.stats.score_tails import GRID
@@ -59,22 +59,22 @@ def _keep_draws(job: Job, source: Source, spare: int) -> int:
 
 def by_loci(job: Job, study: Study, source: Source, shard: Shard, keep: Keep[Kept], runtime: Runtime) -> list[Kept]:
     """All of a shard's pathways in one round, with threads over tiles and over pathways."""
-    sets, layout, width = distinct_pathways(study), Layout(study), source.width
+    sets, tiling, width = distinct_pathways(study), Tiling(study), source.width
     sets = [sets[i] for i in shard.select([len(twins[0].snps) for twins in sets])]
     if not sets:
         return []
-    pathways, m = [twins[0] for twins in sets], len(layout.snps)
+    pathways, m = [twins[0] for twins in sets], len(tiling.snps)
     sizes, batch = [len(pathway.snps) for pathway in pathways], batch_draws(m)
-    numbers = int((np.diff(layout.segment_bounds) ** 2).sum()) + m * batch + _PER_MEMBER * sum(sizes)
+    numbers = int((np.diff(tiling.segment_bounds) ** 2).sum()) + m * batch + _PER_MEMBER * sum(sizes)
     tallies = 2 * FLOAT64 * job.max_draws * len(sets)
     shared = _shared_bytes(job, source, sets) + FLOAT32 * numbers + FLOAT64 * m * len(GRID) + tallies
-    near, tile = nearby_snps(study, pathways), int(np.diff(layout.bounds).max())
+    near, tile = nearby_snps(study, pathways), int(np.diff(tiling.bounds).max())
     vectors = (max(near, tile) + _WORK_VECTORS) * width
     each = FLOAT32 * (vectors + max(2 * near**2, _PER_DRAW * batch * max(sizes)))
     workers = runtime.workers(f"spca on {width:,} samples and {m:,} SNPs", shared, each)
     stay = m * source.snp_bytes <= _keep_draws(job, source, runtime.spare - shared - workers * each)
     runtime = replace(runtime, threads=workers)
-    return _run(job, LocalReader(study, source, layout, pathways, stay, runtime), sets, keep, runtime)
+    return _run(job, LocalReader(study, source, tiling, pathways, stay, runtime), sets, keep, runtime)
 
 
 def _rounds(group: Group) -> list[list[list[Pathway]]]:
