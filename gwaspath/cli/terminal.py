@@ -9,36 +9,26 @@ from rich.table import Table
 from rich.text import Text
 
 from gwaspath.report.analyses import Analysis
+from gwaspath.report.evidence import Evidence
 from gwaspath.report.findings import Findings
-from gwaspath.report.signals import SEVERAL, Evidence
 from gwaspath.report.stage import Report
-from gwaspath.report.text import counted, p_text, printable, shortened
+from gwaspath.report.text import counted, first_few, p_text, printable
+from gwaspath.report.wording import checks, notes, warnings
 
 _NAME_WIDTH = 24
 # A p-value such as 1.2e-100 and its mark; also the longest method name that is not folded.
 _TEST_WIDTH = 11
 _GAP = 2
-# From this width on there is room for a locus's position beside its gene.
-_WIDE = 110
 
 
-def _name(pathway: Evidence) -> Text:
-    """The name and, where that is a code such as R-HSA-72764, the description."""
-    description = "" if " " in pathway.name else pathway.description
-    return Text.assemble(printable(pathway.name), (printable(f" {description}".rstrip()), "dim"))
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
 
 
 def _p(pathway: Evidence, analysis: Analysis) -> Text:
     row = analysis.rows.get(pathway.name)
     p = p_text(row["p"] if row else None)
     return Text(f"{p}*", "bold") if analysis in pathway.significant_in else Text(p or "-")
-
-
-def _rests_on(pathway: Evidence) -> Text:
-    if pathway.rests_on != SEVERAL:
-        return Text(pathway.rests_on)
-    second = "".join(f"\nalso {shortened(gene['gene'], 12)}" for gene in pathway.further_genes[:1])
-    return Text.assemble((SEVERAL, "green"), (second, "dim"))
 
 
 def _table(columns: dict[str, list[Text]], folded: Sequence[str]) -> Table:
@@ -51,26 +41,36 @@ def _table(columns: dict[str, list[Text]], folded: Sequence[str]) -> Table:
     return table
 
 
-def _signals(findings: Findings, top: int, wide: bool) -> Table:
-    signals = findings.signals[:top]
-    leads = [signal.lead for signal in signals]
+def _signals(findings: Findings) -> Table:
+    """Each finding, over its genes and its alternatives."""
+    table = Table.grid(padding=(0, 1))
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for number, signal in enumerate(findings.signals, 1):
+        p = f" (p = {p_text(signal.p_step)} at its step)" if signal.p_step else ""
+        table.add_row(f"{number}.", _text(signal.lead.title, "bold") + Text(p, "not bold"))
+        if signal.genes:
+            table.add_row("", _text(f"Genes: {first_few(signal.genes, 10)}"))
+        alternatives = first_few([each.title for each in signal.alternatives], 5, "; ")
+        table.add_row("", _text(f"Alternatives: {alternatives or 'none'}"))
+    return table
+
+
+def _loci(findings: Findings, top: int) -> Table:
+    loci = findings.loci[:top]
     columns = {
-        "Signal": [Text(str(number)) for number in range(1, len(signals) + 1)],
-        "Lead pathway": [_name(lead) for lead in leads],
-        "Pathways": [Text(f"{len(signal.others) + 1:,}") for signal in signals],
-        "Top locus": [
-            Text(printable(f"{lead.top_name} {lead.top_place}" if wide else lead.top_name)) for lead in leads
-        ],
-        "Rests on": [_rests_on(lead) for lead in leads],
+        "Locus": [_text(locus.place) for locus in loci],
+        "Genes": [_text(first_few(locus.genes, 5)) for locus in loci],
+        "Top locus of": [Text(counted(len(locus.pathways), "pathway")) for locus in loci],
     }
-    return _table(columns, ["Lead pathway", "Top locus"])
+    return _table(columns, ["Genes"])
 
 
 def _ranking(findings: Findings, analyses: Sequence[Analysis], top: int) -> Table:
     pathways = findings.tested[:top]
-    columns = {"Pathway": [_name(pathway) for pathway in pathways]}
+    columns = {"Pathway": [_text(pathway.title) for pathway in pathways]}
     if findings.signals:
-        columns["Signal"] = [Text(str(findings.signal_number.get(pathway, ""))) for pathway in pathways]
+        columns["Finding"] = [Text(str(findings.signal_number.get(pathway, ""))) for pathway in pathways]
     for analysis in analyses:
         heading = "\n".join(wrap(printable(analysis.label), _TEST_WIDTH))
         columns[heading] = [_p(pathway, analysis) for pathway in pathways]
@@ -78,17 +78,19 @@ def _ranking(findings: Findings, analyses: Sequence[Analysis], top: int) -> Tabl
 
 
 def _show_trait(console: Console, findings: Findings, top: int) -> None:
-    console.print(Text(printable(f"{findings.trait}: " * bool(findings.trait) + " ".join(findings.answer())), "bold"))
-    if len(findings.analyses) > 1 and findings.hits:
-        counts = (
-            f"{each.label} {len(each.significant(findings.fdr)):,}" for each in findings.analyses if each.corrected
-        )
-        console.print(Text(printable(f"Significant by test: {', '.join(counts)}.")))
-    if findings.signals and top:
+    headline, *context = findings.answer()
+    console.print(_text(f"{findings.trait}: " * bool(findings.trait) + headline, "bold"))
+    console.print(_text(" ".join([*context, *checks(findings)])))
+    for warning in warnings(findings):
+        console.print(_text(f"Warning: {warning}", "yellow"))
+    if findings.signals:
         console.print()
-        console.print(_signals(findings, top, console.width >= _WIDE))
-        if len(findings.signals) > top:
-            console.print(Text(f"The first {top} of {len(findings.signals):,} signals.", "dim"))
+        console.print(_signals(findings))
+    if findings.loci and top:
+        console.print()
+        console.print(_loci(findings, top))
+        if findings.loci[top:]:
+            console.print(Text(f"The strongest {top} of {len(findings.loci):,} loci.", "dim"))
     if findings.tested and top:
         fitting = max(1, (console.width - _NAME_WIDTH) // (_TEST_WIDTH + _GAP))
         for first in range(0, len(findings.analyses), fitting):
@@ -96,13 +98,18 @@ def _show_trait(console: Console, findings: Findings, top: int) -> None:
             console.print(_ranking(findings, findings.analyses[first : first + fitting], top))
         shown = counted(min(top, len(findings.tested)), "pathway")
         console.print(Text(f"p-values of the best {shown}; * marks q ≤ {findings.fdr:g}.", "dim"))
-    for caution in findings.cautions():
+    if len(findings.analyses) > 1 and findings.hits:
+        counts = (
+            f"{each.label} {len(each.significant(findings.fdr)):,}" for each in findings.analyses if each.corrected
+        )
         console.print()
-        console.print(Text(printable(caution)))
+        console.print(_text(f"Significant by test: {', '.join(counts)}."))
+    for note in notes(findings):
+        console.print(_text(note, "dim"))
 
 
 def show(found: Report, console: Console | None = None) -> None:
-    """Print each trait's answer, its signals and its best pathways."""
+    """Print each trait's answer, its findings, its loci and its best pathways."""
     console = console or Console()
     for findings in found.traits:
         console.print()

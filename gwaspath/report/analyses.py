@@ -1,7 +1,7 @@
 """Finished results as analyses: one test of one trait each, with a label that no other shares."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -26,11 +26,18 @@ COLUMNS = {
     "top_locus_mhc": pa.bool_(),
     "status": pa.string(),
 }
-_KEYS = dict.fromkeys(("pathway", "trait", "method", "analysis"), pa.string())
+SELECTION_COLUMNS = {
+    **dict.fromkeys(("signals", "signals_expected", "p_step"), pa.float64()),
+    "alternatives": pa.string(),
+}
+# Rows of this method are gene properties, not pathways.
+PROPERTY = "property"
+_KEYS = dict.fromkeys(("pathway", "trait", "method", "analysis", "lead_pathway"), pa.string())
 _METHOD_OF_KIND = {"fit-null": "spca", "spca": "spca", "hiscom": "hiscom"}
 _METHOD_ORDER = {"spca": 0, "hiscom": 1, "artp": 2}
+_DRIVERS = {**dict.fromkeys(_METHOD_ORDER, "drivers"), "competitive": "competitive_drivers"}
 # Inputs that say which pathways were tested, not in whom.
-_ANNOTATION_ROLES = {"map", "genes", "annot", "gmt", "pathways", "covar", "extract", "exclude"}
+_ANNOTATION_ROLES = {"map", "genes", "annot", "gmt", "pathways", "covar", "extract", "exclude", "gene_covar"}
 # A spreadsheet keeps three digits of a small number, so a ratio of two is good to about 1%.
 _ROUNDING = 1.02
 
@@ -42,7 +49,7 @@ class Analysis:
     method: str
     label: str  # the method, and what sets this run of it apart from the trait's others
     trait: str  # empty when the table does not say
-    rows: dict[str, Row]  # by pathway, best first; each has every key of COLUMNS
+    rows: dict[str, Row]  # by pathway, best first; each has every key of COLUMNS and SELECTION_COLUMNS
     meta: Meta
 
     @cached_property
@@ -58,19 +65,28 @@ class Analysis:
     @cached_property
     def filtered(self) -> bool:
         """Whether rows have been removed since the analysis."""
-        return len(self.rows) < self.meta.get("counts", {}).get("pathways", 0) or self.corrected_for_more
+        return len(self.rows) < self._recorded_size or self.corrected_for_more
+
+    @property
+    def _recorded_size(self) -> int:
+        return 0 if self.method == PROPERTY else self.meta.get("counts", {}).get("pathways", 0)
 
     @cached_property
-    def corrected_for_more(self) -> bool:
-        """Whether the q-values show that they allow for more tests than the table has.
+    def _implied_size(self) -> float:
+        """The fewest tests that could give these q-values: Benjamini-Hochberg has q <= p * tests / rank."""
+        return max((row["q"] * rank / row["p"] for rank, row in enumerate(self.tested, 1) if row["q"]), default=0)
 
-        In a whole table, Benjamini-Hochberg has q <= p * tests / rank in every row.
-        """
-        tests = len(self.tested)
-        return any(
-            row["q"] is not None and row["q"] > _ROUNDING * row["p"] * tests / rank
-            for rank, row in enumerate(self.tested, 1)
-        )
+    @property
+    def family_size(self) -> int:
+        """How many tests were made, removed rows included."""
+        if not self.filtered:
+            return len(self.tested)
+        return max(len(self.tested), self._recorded_size or round(self._implied_size))
+
+    @property
+    def corrected_for_more(self) -> bool:
+        """Whether the q-values show that they allow for more tests than the table has."""
+        return self._implied_size > _ROUNDING * len(self.tested)
 
     @property
     def edited_map(self) -> bool:
@@ -89,9 +105,18 @@ class Analysis:
 
     def drivers(self, pathway: str) -> Meta:
         """The pathway's driver genes, SNPs and top locus, as far as this analysis recorded them."""
-        if self.method not in _METHOD_ORDER or pathway not in self.rows:
-            return {}
-        return self.meta.get("drivers", {}).get(pathway, {})
+        return self.all_drivers.get(pathway, {}) if pathway in self.rows else {}
+
+    @cached_property
+    def all_drivers(self) -> Meta:
+        """The drivers of every pathway that has any."""
+        return (self.meta.get(_DRIVERS[self.method]) or {}) if self.method in _DRIVERS else {}
+
+    @property
+    def conditions(self) -> list[str]:
+        """The pathways that the test was conditioned on."""
+        stage = {"hiscom": "hiscom", "competitive": "set-test"}.get(self.method, "")
+        return self.parameters(stage).get("condition") or []
 
     def parameters(self, stage: str) -> Meta:
         """The options that `stage` ran with; empty if the table does not say."""
@@ -121,6 +146,12 @@ def _column(table: pa.Table, name: str, kind: pa.DataType) -> list[Any]:
     return values
 
 
+def rows_of(table: pa.Table, kinds: Mapping[str, pa.DataType]) -> list[Row]:
+    """The table's rows with exactly these columns, checked. One that it lacks is None throughout."""
+    columns = [_column(table, name, kind) for name, kind in kinds.items()]
+    return [dict(zip(kinds, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
 def _split(result: Result) -> Iterator[Analysis]:
     """One analysis for each test in the table."""
     table, meta = result.table, result.meta
@@ -128,12 +159,13 @@ def _split(result: Result) -> Iterator[Analysis]:
         raise InputError(
             f"a table to report needs a column {missing[0]!r}; this one has {', '.join(table.column_names)}"
         )
-    columns = {name: _column(table, name, kind) for name, kind in {**_KEYS, **COLUMNS}.items()}
     own_trait = meta.get("trait", {}).get("name", "")
     own_method = _METHOD_OF_KIND.get(meta.get("kind", ""), "test")
     tests: dict[tuple[str, str, str], dict[str, Row]] = defaultdict(dict)
-    for values in zip(*columns.values(), strict=True):
-        row = dict(zip(columns, values, strict=True))
+    for row in rows_of(table, _KEYS | COLUMNS | SELECTION_COLUMNS):
+        if row["n_genes"] == 0 and (row["status"] or "").startswith("more than"):
+            # The map leaves out the members of a set that is too large, but it counted them.
+            row |= {"n_genes": meta.get("coverage", {}).get(row["pathway"], [None])[-1], "n_snps": None}
         method = row["method"] or own_method
         rows = tests[row["trait"] or own_trait, method, row["analysis"] or method]
         if not row["pathway"]:
@@ -173,10 +205,9 @@ def _told_apart(name: str, runs: Sequence[Analysis], keys: Sequence[str] | None 
     return [f"{name} #{number}" for number in range(1, len(runs) + 1)]
 
 
-def _people(analysis: Analysis) -> frozenset[str]:
+def people_in(meta: Meta) -> frozenset[str]:
     """What identifies the samples and their trait values, wherever the files were kept."""
-    inputs = analysis.meta.get("inputs", [])
-    return frozenset(each["fingerprint"] for each in inputs if each["role"] not in _ANNOTATION_ROLES)
+    return frozenset(each["fingerprint"] for each in meta.get("inputs", []) if each["role"] not in _ANNOTATION_ROLES)
 
 
 def _labelled(analyses: Sequence[Analysis], trait: str) -> list[Analysis]:
@@ -197,7 +228,7 @@ def _repeats(analysis: Analysis, other: Analysis) -> bool:
     alike = (analysis.trait, analysis.method) == (other.trait, other.method) and _numbers(analysis) == _numbers(other)
     return alike and (
         "parameters" not in analysis.meta
-        or (_settings(analysis), _people(analysis)) == (_settings(other), _people(other))
+        or (_settings(analysis), people_in(analysis.meta)) == (_settings(other), people_in(other.meta))
     )
 
 
@@ -214,13 +245,13 @@ def by_trait(results: Sequence[Result]) -> list[list[Analysis]]:
     """The analyses of each trait. One trait name in two cohorts is two traits."""
     traits: dict[str, dict[frozenset[str], list[Analysis]]] = defaultdict(lambda: defaultdict(list))
     for analysis in _distinct([analysis for result in results for analysis in _split(result)]):
-        traits[analysis.trait][_people(analysis)].append(analysis)
+        traits[analysis.trait][people_in(analysis.meta)].append(analysis)
     groups = []
     for name, cohorts in traits.items():
         name = name or ("unnamed trait" if len(traits) > 1 or len(cohorts) > 1 else "")
         unknown = cohorts.pop(frozenset(), []) if len(cohorts) > 1 else []
         firsts = [analyses[0] for analyses in cohorts.values()]
-        labels = _told_apart(name, firsts, ("bfile", "pheno", "keep", "remove"))
+        labels = _told_apart(name, firsts, ("sumstats", "bfile", "pfile", "pheno", "keep", "remove"))
         groups += [_labelled(*pair) for pair in zip(cohorts.values(), labels, strict=True)]
         groups += [_labelled(unknown, f"{name} (no metadata)")] if unknown else []
     return groups

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gwaspath.report.analyses import Analysis
+from gwaspath.report.findings import Findings
 from gwaspath.result import Meta
 
 # The commands write here, so that they replace none of the files that they are meant to check.
@@ -51,16 +52,18 @@ class _Script:
 
     def __init__(self) -> None:
         self.commands = [f"mkdir -p {FOLDER}"]
-        self.outputs: dict[tuple[str, str], str] = {}
+        self.outputs: dict[tuple[str, str], list[str]] = {}
 
-    def add(self, stage: str, source: str | None, parameters: Meta) -> str:
-        """Add a stage, unless it is there already, and return the file that it writes."""
+    def add(self, stage: str, source: str | None, parameters: Meta, with_genes: bool = False) -> list[str]:
+        """Add a stage, unless it is there already, and return the files that it writes."""
         parts = [[stage, *([source] if source else [])], *_options(parameters)]
         key = (stage, repr(parts))
         if key not in self.outputs:
             earlier = sum(name == stage for name, _ in self.outputs)
-            self.outputs[key] = f"{FOLDER}/{stage}{f'-{earlier + 1}' if earlier else ''}.parquet"
-            self.commands.append(_command([*parts, ["-o", self.outputs[key]]]))
+            stem = f"{FOLDER}/{stage}{f'-{earlier + 1}' if earlier else ''}"
+            paths = {"-o": f"{stem}.parquet"} | ({"--genes-out": f"{stem}-genes.parquet"} if with_genes else {})
+            self.outputs[key] = list(paths.values())
+            self.commands.append(_command([*parts, *paths.items()]))
         return self.outputs[key]
 
 
@@ -74,16 +77,19 @@ def reproducible(analysis: Analysis) -> bool:
     return bool(stages) and {"kind", "software", "seed", "counts", "trait"} <= analysis.meta.keys()
 
 
-def commands(analyses: Sequence[Analysis], report_parameters: Meta) -> str:
+def commands(traits: Sequence[Findings], report_parameters: Meta) -> str:
     """A shell script that redoes the reproducible analyses and their report; empty if there are none."""
     script = _Script()
     finished = []
-    for analysis in filter(reproducible, analyses):
-        stage = _testing_stage(analysis) or ""
-        mapped = script.add("map-snps", None, analysis.parameters("map-snps"))
-        options = analysis.parameters("cohort") | analysis.parameters(stage) | {"seed": analysis.meta["seed"]}
-        output = script.add(stage, mapped, options)
-        finished.append(script.add("fit-null", output, {}) if stage == "spca" else output)
+    for findings in traits:
+        for analysis in filter(reproducible, findings.analyses):
+            stage, meta = _testing_stage(analysis) or "", analysis.meta
+            (mapped,) = script.add("map-snps", None, analysis.parameters("map-snps"))
+            options = analysis.parameters("cohort") | analysis.parameters(stage) | {"seed": meta["seed"]}
+            genes = findings.genes.tables.get(f"{stage}-genes")
+            own = genes is not None and all(genes.meta.get(key) == meta[key] for key in ("parameters", "seed"))
+            outputs = script.add(stage, mapped, options, own)
+            finished += script.add("fit-null", outputs[0], {}) if stage == "spca" else outputs
     if not finished:
         return ""
     inputs = [[path] for path in dict.fromkeys(finished)]

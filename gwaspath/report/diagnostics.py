@@ -6,34 +6,27 @@ from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import SubFigure
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
+from scipy.special import betaincinv
 
 from gwaspath.report.analyses import Analysis, Row
-from gwaspath.report.canvas import BLUE, GREEN, GREY, INK, LOG_P, ORANGE, RED, Plot, blank
+from gwaspath.report.canvas import BLUE, GREEN, GREY, HALF, INK, LOG_P, ORANGE, RED, SMALL, Panel, Plot, dots, inset
 from gwaspath.report.findings import Findings
 from gwaspath.report.text import counted, listed, shortened
 
-# Smaller p-values are drawn at this height, or one strong locus would flatten everything else.
 _CEILING = 12
-# Past this many points, a layer is stored as an image. Axes and text stay vectors.
-_MOST_VECTOR_POINTS = 400
-_PANELS_PER_ROW = 4
-_PANEL = (2.2, 2.35)  # inches, with its margins
+_HEIGHT = 2.1
+_BAND = "#dde3e9"
 
 
-def _panels(analyses: Sequence[Analysis], draw: Callable[[Axes, Analysis], None]) -> Figure:
-    columns = min(len(analyses), _PANELS_PER_ROW)
-    rows = -(-len(analyses) // columns)
-    width, height = _PANEL
-    figure = blank(columns * width, rows * height)
-    for index, analysis in enumerate(analyses):
-        row, column = divmod(index, columns)
-        corner = ((column + 0.23) / columns, (rows - 1 - row + 0.2) / rows)
-        axes = figure.add_axes((*corner, 0.72 / columns, 0.68 / rows))
-        axes.set_title(shortened(analysis.label, 24))
+def _panels(analyses: Sequence[Analysis], draw: Callable[[Axes, Analysis], None]) -> list[Panel]:
+    def panel(analysis: Analysis, part: SubFigure) -> None:
+        axes = inset(part, 0.45, 0.45, 0.1, 0.28)
+        axes.set_title(shortened(analysis.label, 18))
         draw(axes, analysis)
-    return figure
+
+    return [Panel(analysis.label, SMALL, _HEIGHT, partial(panel, analysis)) for analysis in analyses]
 
 
 def _points(axes: Axes, x: np.ndarray, rows: Sequence[Row], fdr: float) -> None:
@@ -41,24 +34,21 @@ def _points(axes: Axes, x: np.ndarray, rows: Sequence[Row], fdr: float) -> None:
     y = -np.log10([row["p"] for row in rows])
     hit = np.array([row["q"] is not None and row["q"] <= fdr for row in rows])
     for chosen, colour in ((~hit, GREY), (hit, RED)):
-        for shown, marker in ((chosen & (y <= _CEILING), "o"), (chosen & (y > _CEILING), "^")):
-            axes.plot(
-                x[shown],
-                np.minimum(y[shown], _CEILING),
-                marker,
-                color=colour,
-                markersize=3,
-                markeredgewidth=0,
-                clip_on=False,
-                rasterized=shown.sum() > _MOST_VECTOR_POINTS,
-            )
-    axes.set_ylim(0, 1.05 * min(_CEILING, max(y.max(), np.log10(2 * len(y)))))
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        dots(axes, x[chosen], y[chosen], colour, _CEILING)
+    axes.set_ylim(0, 1.05 * min(_CEILING, max(y.max(), np.log10(40 * len(y)))))
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+
+
+def null_band(count: int) -> np.ndarray:
+    """The expected p of some ranks among `count` independent null tests, and their 95% limits, as (3, ranks)."""
+    ranks = np.unique(np.geomspace(1, count, 40).round())
+    return np.array([ranks / (count + 1), *(betaincinv(ranks, count + 1 - ranks, share) for share in (0.025, 0.975))])
 
 
 def _qq(axes: Axes, analysis: Analysis, fdr: float) -> None:
     count = len(analysis.tested)
     expected = -np.log10(np.arange(1, count + 1) / (count + 1))
+    axes.fill_between(*-np.log10(null_band(count)), color=_BAND, linewidth=0, gid="band")
     axes.axline((0, 0), slope=1, color=INK, linewidth=0.6)
     _points(axes, expected, analysis.tested, fdr)
     axes.set(xlabel=f"Expected {LOG_P}", ylabel=f"Observed {LOG_P}", xlim=(0, 1.05 * expected[0]))
@@ -73,35 +63,34 @@ def _size(axes: Axes, analysis: Analysis, fdr: float) -> None:
     rows = _sized(analysis)
     sizes = np.array([row["n_genes"] for row in rows])
     _points(axes, sizes, rows, fdr)
-    axes.set(xscale="log", xlabel="Genes in the pathway", ylabel=LOG_P)
+    axes.set(xscale="log", xlabel="Genes", ylabel=LOG_P)
     axes.set_xlim(sizes.min() / 1.3, sizes.max() * 1.3)
     wide = sizes.max() > 40 * sizes.min()
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if wide else (1, 2, 5)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5)))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.xaxis.set_minor_locator(NullLocator())
 
 
-def _single(title: str) -> tuple[Figure, Axes]:
-    figure = blank(2 * _PANEL[0], _PANEL[1])
-    axes = figure.add_axes((0.15, 0.2, 0.82, 0.68))
-    axes.set_title(shortened(title, 48))
-    return figure, axes
+def _single(part: SubFigure, title: str) -> Axes:
+    axes = inset(part, 0.65, 0.45, 0.2, 0.28)
+    axes.set_title(shortened(title, 40))
+    return axes
 
 
-def _gumbel(analysis: Analysis) -> Figure:
+def _gumbel(analysis: Analysis, part: SubFigure) -> None:
     fit = analysis.meta["gumbel"]
-    figure, axes = _single(f"{analysis.label}: Gumbel mixture")
+    axes = _single(part, f"{analysis.label}: Gumbel mixture")
     axes.stairs(fit["density"], fit["edges"], fill=True, color="#c9d1d9", label="Null draws")
     axes.plot(fit["x"], fit["fitted"], color=BLUE, linewidth=1.2, label="Fitted mixture")
     axes.set(xlabel="Signed statistic of a null trait", ylabel="Density")
     axes.set_ylim(0, 1.25 * max(*fit["density"], *fit["fitted"]))
     axes.legend(loc="upper right", ncols=2, borderaxespad=0)
-    return figure
+    axes.locator_params(nbins=5)
 
 
-def _cross_validation(analysis: Analysis) -> Figure:
+def _cross_validation(analysis: Analysis, part: SubFigure) -> None:
     search, used = analysis.meta["cv"], analysis.meta["penalties"]
-    figure, axes = _single(f"{analysis.label}: cross-validation")
+    axes = _single(part, f"{analysis.label}: cross-validation")
     loss = np.array(search["loss"], dtype=float)
     looks = zip(cycle((BLUE, ORANGE, GREEN, GREY)), np.linspace(1, 4, len(loss))[::-1])
     # The curves often coincide, so each is thinner than the one under it.
@@ -114,8 +103,7 @@ def _cross_validation(analysis: Analysis) -> Figure:
     axes.xaxis.set_major_locator(FixedLocator(search["lambda_pathway"], nbins=5))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.ticklabel_format(axis="y", useOffset=False)
-    axes.legend(title="Gene penalty λ", title_fontsize=7)
-    return figure
+    axes.legend(title="Gene penalty λ", title_fontsize=7.5, loc="upper right")
 
 
 def diagnostic_plots(findings: Findings) -> Iterator[Plot]:
@@ -129,18 +117,17 @@ def diagnostic_plots(findings: Findings) -> Iterator[Plot]:
     if whole:
         yield Plot(
             "qq",
-            "Quantile-quantile plots. Pathways share genes, so one locus can lift many points together. "
-            f"A rise along the whole line suggests a polygenic trait, or population structure. {key}",
-            partial(_panels, whole, partial(_qq, fdr=findings.fdr)),
-            narrow=len(whole) <= 2,
+            "Quantile-quantile plots. The band holds 95% of independent null p-values. Pathways share genes, so "
+            "they leave it more often, and one locus can lift many together. Except in a competitive test, a rise "
+            f"along the whole line suggests a polygenic trait, or population structure. {key}",
+            _panels(whole, partial(_qq, fdr=findings.fdr)),
         )
     if sized := [analysis for analysis in whole if _sized(analysis)]:
         yield Plot(
             "size",
             "p against pathway size. With no association there is no trend. With a polygenic trait, large "
             f"pathways pass every test that is not competitive. {key}",
-            partial(_panels, sized, partial(_size, fdr=findings.fdr)),
-            narrow=len(sized) <= 2,
+            _panels(sized, partial(_size, fdr=findings.fdr)),
         )
     for analysis in findings.analyses:
         if "fitted" in (fit := analysis.meta.get("gumbel") or {}):
@@ -148,14 +135,12 @@ def diagnostic_plots(findings: Findings) -> Iterator[Plot]:
                 "gumbel",
                 f"The Gumbel mixture over the {counted(fit['n_draws'], 'null draw')} that it was fitted to, "
                 "pooled across pathways. It gives p_gumbel.",
-                partial(_gumbel, analysis),
-                narrow=True,
+                [Panel("", HALF, _HEIGHT, partial(_gumbel, analysis))],
             )
         if analysis.meta.get("cv") and analysis.meta.get("penalties"):
             yield Plot(
                 "cross-validation",
-                "Prediction error in held-out samples, where 1 is that of the covariates alone. The dashed "
+                "Prediction error in held-out data, where 1 is that of a model with no pathway. The dashed "
                 "line is the pathway penalty that was used.",
-                partial(_cross_validation, analysis),
-                narrow=True,
+                [Panel("", HALF, _HEIGHT, partial(_cross_validation, analysis))],
             )

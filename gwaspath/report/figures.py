@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import chain
 
 from gwaspath.report.canvas import Plot
 from gwaspath.report.diagnostics import diagnostic_plots
+from gwaspath.report.evidence import Evidence
 from gwaspath.report.findings import Findings
-from gwaspath.report.genome import GenomeAxis, draw_drivers
-from gwaspath.report.signals import Evidence
+from gwaspath.report.gene_plots import manhattan, property_bars
+from gwaspath.report.genome import GenomeAxis, driver_panels
 
 
 @dataclass(frozen=True)
@@ -18,31 +19,43 @@ class Figures:
     """One trait's figures."""
 
     drivers: dict[Evidence, Plot]
+    genes: list[Plot]  # the Manhattan plot, if there is a gene table
+    properties: list[Plot]  # one for each of `Findings.properties` that has a p-value
     diagnostics: list[Plot]
 
+    @property
+    def plots(self) -> list[Plot]:
+        """All of them."""
+        return [*self.drivers.values(), *self.genes, *self.properties, *self.diagnostics]
 
-def _slug(name: str) -> str:
+
+def slug(name: str) -> str:
+    """`name` as a part of a file's name."""
     return re.sub("[^a-z0-9]+", "-", name.lower())[:48].strip("-")
 
 
 def figures_of(traits: Sequence[Findings], top: int, human: Mapping[str, int]) -> list[Figures]:
-    """Each trait's diagnostics, and the drivers of up to `top` pathways. `human` has chromosome lengths."""
+    """Each trait's plots, with the drivers of up to `top` pathways. `human` has chromosome lengths."""
     uses: Counter[str] = Counter()
 
     def named(plot: Plot, findings: Findings) -> Plot:
-        trait = _slug(findings.trait) if len(traits) > 1 else ""
+        trait = slug(findings.trait) if len(traits) > 1 else ""
         name = f"{trait}-{plot.name}".strip("-")
         uses[name] += 1
         return replace(plot, name=name if uses[name] == 1 else f"{name}_{uses[name]}")
 
     figures = []
     for findings in traits:
-        genome = GenomeAxis.of(findings.analyses, human)
+        named_genes = (
+            gene for each in findings.analyses for entry in each.all_drivers.values() for gene in entry.get("genes", [])
+        )
+        known = all(analysis.meta.get("build") for analysis in findings.analyses)
+        genome = GenomeAxis.of(chain(findings.genes.placed, named_genes), human if known else {})
         drivers = {
             pathway: Plot(
-                f"drivers-{rank:02}-{_slug(pathway.name)}",
+                f"drivers-{rank:02}-{slug(pathway.name)}",
                 f"The drivers of {pathway.name} along the genome",
-                partial(draw_drivers, pathway, findings.analyses, genome),
+                driver_panels(pathway, findings.analyses, genome),
                 title=pathway.name,
             )
             for rank, pathway in enumerate(findings.featured(top), 1)
@@ -50,6 +63,8 @@ def figures_of(traits: Sequence[Findings], top: int, human: Mapping[str, int]) -
         figures.append(
             Figures(
                 {pathway: named(plot, findings) for pathway, plot in drivers.items()},
+                [named(manhattan(findings, genome), findings)] if findings.genes.placed else [],
+                [named(property_bars(each, findings.fdr), findings) for each in findings.properties if each.tested],
                 [named(plot, findings) for plot in diagnostic_plots(findings)],
             )
         )

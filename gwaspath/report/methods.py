@@ -6,8 +6,8 @@ from pathlib import PurePath
 from gwaspath.catalogue import METHODS, REFERENCES
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.commands import reproducible
+from gwaspath.report.evidence import WITHOUT_LEVEL
 from gwaspath.report.findings import Findings
-from gwaspath.report.signals import NEAR, WITHOUT_LEVEL
 from gwaspath.report.text import counted, listed, people
 
 
@@ -137,11 +137,6 @@ def _inference(findings: Findings, analyses: list[Analysis]) -> Iterator[str]:
             "Significant pathways were tested again without their top locus, conditional on its lead SNP. "
             f"Those that kept p ≤ {WITHOUT_LEVEL:g}, after Bonferroni correction for the number of such "
             "tests of the pathway, were said to rest on more than one locus."
-        )
-    if len(findings.signal_number) > 1:
-        yield (
-            f"Pathways were grouped into signals by shared driver loci, with loci within {NEAR // 1000} kb "
-            "counted as one."
         )
 
 

@@ -15,6 +15,7 @@ from gwaspath.io.paths import output_folder
 from gwaspath.io.results import write_result
 from gwaspath.methods.finish import finish
 from gwaspath.report.findings import Findings, findings_of
+from gwaspath.report.genes import GENE_TABLES
 from gwaspath.report.tables import long_table, wide_table
 from gwaspath.result import Meta, Result, new_meta
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 # These lie beside the results in a folder, where a glob picks them up.
-_NOT_PATHWAY_RESULTS = ("map-snps", "spca-snps", "hiscom-genes", "set-test-genes", "scores")
+_NOT_PATHWAY_RESULTS = ("map-snps", "spca-snps", "scores")
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Report:
             {"trait": each.trait, "analysis": each.label}
             | {key: each.meta.get(key) for key in ("software", "parameters", "seed", "inputs", "counts")}
             for findings in self.traits
-            for each in findings.analyses
+            for each in (*findings.analyses, *findings.properties)
         ]
         table = (wide_table if wide else long_table)(self.traits)
         return Result(table, new_meta("report", self.parameters, analyses=analyses))
@@ -67,19 +68,18 @@ def build_report(
 ) -> Report:
     """Read results together. Shards are gathered, and the output of `spca` is fitted, first.
 
-    A pathway is significant in an analysis where its q is at most `fdr`. The page shows the drivers of `top`
-    pathways for each trait.
+    A pathway is significant in an analysis where its q is at most `fdr`. The page plots the drivers of `top`
+    pathways for each trait. Gene tables, from `--genes-out`, join the results of their trait.
     """
     if not 0 < fdr < 1 or top < 0:
         raise InputError(f"--fdr must be between 0 and 1, and --top at least 0, not {fdr} and {top}")
     kinds = {result.meta.get("kind") for result in results}
     usable = [result for result in results if result.meta.get("kind") not in _NOT_PATHWAY_RESULTS]
-    others = ", ".join(kind for kind in _NOT_PATHWAY_RESULTS if kind in kinds)
-    if not usable:
-        given = f", not of {others}" if others else ""
+    if all(result.meta.get("kind") in GENE_TABLES for result in usable):
+        given = f", not of {', '.join(sorted(map(str, kinds)))}" if kinds else ""
         raise InputError(f"report needs the pathway results of spca, fit-null, hiscom or set-test{given}")
-    if others:
-        logger.warning("left out, because they hold no pathway results: the tables of %s", others)
+    if others := ", ".join(kind for kind in _NOT_PATHWAY_RESULTS if kind in kinds):
+        logger.warning("left out, because they hold no results for pathways or genes: the tables of %s", others)
     return Report(findings_of(finish(usable), fdr), {"fdr": fdr, "top": top})
 
 
@@ -87,11 +87,7 @@ def write_figures(found: Report, folder: Path | str, file_format: str = defaults
     """Write each of the report's plots into `folder`, which is made if need be: all of them or none."""
     if file_format not in defaults.FIGURE_FORMATS:
         raise InputError(f"figures are written as {' or '.join(defaults.FIGURE_FORMATS)}, not {file_format!r}")
-    plots = {
-        f"{plot.name}.{file_format}": plot
-        for figures in found.figures
-        for plot in (*figures.diagnostics, *figures.drivers.values())
-    }
+    plots = {f"{plot.name}.{file_format}": plot for figures in found.figures for plot in figures.plots}
     with output_folder(Path(folder), plots, []), atomic_outputs() as stage:
         for name, plot in plots.items():
             stage(Path(folder, name)).write_bytes(plot.render(file_format))

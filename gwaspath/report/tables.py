@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from gwaspath.report.analyses import COLUMNS, Row, rank_key
+from gwaspath.report.analyses import COLUMNS, SELECTION_COLUMNS, Row, rank_key
+from gwaspath.report.evidence import Evidence
 from gwaspath.report.findings import Findings
-from gwaspath.report.signals import Evidence
 
 _NAMES = dict.fromkeys(("pathway", "description", "trait"), pa.string())
 _SUMMARY = {"signal": pa.int64(), **dict.fromkeys(("lead_pathway", "rests_on", "driver_genes"), pa.string())}
@@ -21,20 +21,22 @@ def _about(findings: Findings, pathway: Evidence) -> Row:
         "trait": findings.trait or None,
         "signal": number,
         "lead_pathway": findings.signals[number - 1].lead.name if number else None,
-        "rests_on": pathway.rests_on if pathway.significant_in else None,
+        "rests_on": pathway.rests_on if pathway.significant_in or number else None,
         "driver_genes": ",".join(gene["gene"] for gene in pathway.strong_genes) or None,
     }
 
 
 def long_table(traits: Sequence[Findings]) -> pa.Table:
-    """A row for each pathway in each analysis, sorted by p. The columns are always the same."""
-    rows = [
-        row | _about(findings, pathway) | {"method": analysis.method, "analysis": analysis.label}
-        for findings in traits
-        for pathway in findings.pathways
-        for analysis, row in pathway.results
-    ]
-    schema = _NAMES | dict.fromkeys(("method", "analysis"), pa.string()) | COLUMNS | _SUMMARY
+    """A row for each pathway or gene property in each analysis, sorted by p. The columns are always the same."""
+    rows = []
+    for findings in traits:
+        for pathway in findings.pathways:
+            about = _about(findings, pathway)
+            rows += [row | about | {"method": each.method, "analysis": each.label} for each, row in pathway.results]
+        for each in findings.properties:
+            about = {"trait": findings.trait or None, "method": each.method, "analysis": each.label}
+            rows += [row | about for row in each.rows.values()]
+    schema = _NAMES | dict.fromkeys(("method", "analysis"), pa.string()) | COLUMNS | _SUMMARY | SELECTION_COLUMNS
     return pa.Table.from_pylist(sorted(rows, key=rank_key), pa.schema(schema))
 
 

@@ -41,12 +41,17 @@ def people(counts: Meta) -> str:
     return f"{total} ({counted(counts['cases'], 'case')}, {counted(counts['controls'], 'control')})"
 
 
-def listed(items: Sequence[str]) -> str:
+def agreeing(count: int, verb: str) -> str:
+    """The singular `verb`, in the form for so many."""
+    return verb if count == 1 else {"is": "are", "was": "were", "has": "have"}.get(verb, verb.removesuffix("s"))
+
+
+def listed(items: Sequence[str], last: str = "and") -> str:
     """As in "a, b and c"."""
-    return " and ".join(part for part in (", ".join(items[:-1]), *items[-1:]) if part)
+    return f" {last} ".join(part for part in (", ".join(items[:-1]), *items[-1:]) if part)
 
 
-def first_few(names: Sequence[str], count: int) -> str:
+def first_few(names: Sequence[str], count: int, separator: str = ", ") -> str:
     """As in "a, b, c and 7 more"."""
     rest = len(names) - count
-    return ", ".join(names[:count]) + (f" and {rest:,} more" if rest > 0 else "")
+    return separator.join(names[:count]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -1,125 +1,49 @@
-"use strict";
-// The table of all pathways. Only one page of rows is ever in the document, so its size does not matter.
-// Names come from users' files: they enter the document through textContent alone.
+// Starts each trait's tables and cards, and follows the page's links and buttons.
 
-const PAGE_ROWS = 20;
-const collator = new Intl.Collator("en", { numeric: true });
+const tables = new Map();
 
-function append(parent, tag, text, className = "") {
-  const child = parent.appendChild(document.createElement(tag));
-  child.textContent = text ?? "";
-  child.className = className;
-  return child;
+// The pathways are shown at once. Drivers and genes follow as soon as they are unpacked.
+async function start(section, index) {
+  const number = index + 1;
+  const { tests, rows, groups } = JSON.parse(section.querySelector("script.rows").textContent);
+  const trait = { number, tests, groups, rows: rows.map(toPathway), driven: new Map() };
+  tables.set(section.id, pathwayTable(trait, section));
+
+  trait.details = await unpacked(section.querySelector("script.details")).json();
+  trait.details.genes = trait.details.genes.map(toGene);
+  trait.driven = drivenBy(trait.details);
+  tables.get(section.id).show();
+  const genes = document.getElementById(`gene-table-${number}`);
+  if (genes) tables.set(genes.id, geneTable(trait, genes));
+  for (const card of document.querySelectorAll(`#drivers-${number} .card`)) cardOf(trait, card.id);
+  return trait;
 }
 
-function toResult(result) {
-  if (!Array.isArray(result)) return { status: result, rank: null };
-  const [rank, p, q, significant, fitted] = result;
-  return { rank, p, q, significant, fitted };
+const started = Promise.all([...document.querySelectorAll(".pathways")].map(start));
+
+async function openCard(hash, scroll = true) {
+  const [, id, number] = hash.match(/^#(pathway-(\d+)-\d+)$/) ?? [];
+  const trait = (await started)[number - 1];
+  const card = trait && cardOf(trait, id);
+  if (!card) return;
+  card.open = true;
+  if (scroll) card.scrollIntoView();
 }
 
-function toRow([name, description, locus, place, genes, without, size, signal, tests]) {
-  const words = [name, description, place, genes].join(" ").toLowerCase();
-  const results = tests.map(toResult);
-  const significant = results.some((result) => result.significant);
-  return { name, description, locus, place, genes, without, size, signal, results, words, significant };
-}
+document.addEventListener("click", ({ target }) => {
+  const clicked = target.closest("a[href^='#'], button");
+  if (!clicked) return;
+  const { figure, table, choice, search } = clicked.dataset;
+  if (figure) saveFigure(clicked);
+  else if (table) saveTable(clicked);
+  else if (choice || search) tables.get(clicked.hash.slice(1)).change({ choice: choice ?? "all", search: search ?? "" });
+  // A link to where the address already points changes nothing, and so fires no event.
+  else if (clicked.hash === location.hash) openCard(clicked.hash);
+});
 
-function toElement(row) {
-  const line = document.createElement("tr");
-  const name = append(line, "td", row.name, "name");
-  if (row.description) append(name, "small", row.description);
-  append(line, "td", row.size, "number");
-  append(line, "td", row.signal, "number");
-  const { status } = row.results[0];
-  if (status && row.results.every((result) => result.status === status)) {
-    append(line, "td", status, "status").colSpan = 2 * row.results.length;
-  } else {
-    for (const result of row.results) {
-      if (result.status) {
-        append(line, "td", result.status, "status").colSpan = 2;
-        continue;
-      }
-      const look = result.significant ? "number hit" : "number";
-      append(line, "td", result.p, `${look} p${result.fitted ? " fitted" : ""}`);
-      append(line, "td", result.q, `${look} q`);
-    }
-  }
-  const locus = append(line, "td", "", "locus");
-  append(locus, "i", row.locus);
-  append(locus, "small", row.place);
-  if (row.genes) locus.title = `Driver genes: ${row.genes}`;
-  append(line, "td", row.without, "number");
-  return line;
-}
+addEventListener("hashchange", () => {
+  for (const table of tables.values()) table.remember();
+  openCard(location.hash);
+});
 
-// A test's rank orders both its p and its q, more finely than their printed digits do.
-function sortValue(row, { sort, test }) {
-  if (test !== undefined) return row.results[test].rank;
-  if (row[sort] === "") return null;
-  return sort === "without" ? Number(row.without) : row[sort];
-}
-
-// Missing values go last in either direction, and ties keep the report's own order.
-function sorted(rows, column, direction) {
-  return [...rows].sort((one, other) => {
-    const [a, b] = [sortValue(one, column), sortValue(other, column)];
-    if (a === null || b === null) return (a === null) - (b === null);
-    return direction * (typeof a === "string" ? collator.compare(a, b) : a - b);
-  });
-}
-
-function browse(section) {
-  const rows = JSON.parse(section.querySelector("script").textContent).map(toRow);
-  const [search, choice, count, body] = ["input", "select", "output", "tbody"].map((tag) => section.querySelector(tag));
-  const [previous, next] = section.querySelectorAll("[data-step]");
-  let ordered = rows;
-  let matching = rows;
-
-  let first = 0;
-  function show(from) {
-    first = from;
-    const shown = matching.slice(first, first + PAGE_ROWS);
-    body.replaceChildren(...shown.map(toElement));
-    const [start, stop, total] = [first + 1, first + shown.length, matching.length].map((n) => n.toLocaleString("en"));
-    count.textContent = shown.length ? `${start}–${stop} of ${total}` : "No pathway matches";
-    previous.disabled = first === 0;
-    next.disabled = first + PAGE_ROWS >= matching.length;
-  }
-
-  function filter() {
-    const terms = search.value.toLowerCase().split(/\s+/);
-    const chosen = (row) =>
-      choice.value === "all" || (choice.value === "significant" ? row.significant : row.signal === Number(choice.value));
-    matching = ordered.filter((row) => chosen(row) && terms.every((term) => row.words.includes(term)));
-    show(0);
-  }
-
-  search.addEventListener("input", filter);
-  choice.addEventListener("change", filter);
-  for (const button of [previous, next]) {
-    button.addEventListener("click", () => show(first + PAGE_ROWS * Number(button.dataset.step)));
-  }
-  for (const button of section.querySelectorAll("[data-sort]")) {
-    button.addEventListener("click", () => {
-      const ascending = button.parentElement.getAttribute("aria-sort") !== "ascending";
-      section.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
-      button.parentElement.setAttribute("aria-sort", ascending ? "ascending" : "descending");
-      ordered = sorted(rows, button.dataset, ascending ? 1 : -1);
-      filter();
-    });
-  }
-  for (const link of document.querySelectorAll(`a[data-signal][href="#${section.id}"]`)) {
-    link.addEventListener("click", () => {
-      search.value = "";
-      choice.value = link.dataset.signal;
-      filter();
-    });
-  }
-  filter();
-}
-
-document.querySelectorAll(".browser").forEach(browse);
-for (const link of document.querySelectorAll('a[href^="#pathway-"]')) {
-  link.addEventListener("click", () => (document.querySelector(link.hash).open = true));
-}
+openCard(location.hash, !cameBack).then(() => document.querySelector("main").removeAttribute("aria-busy"));

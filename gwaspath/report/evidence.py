@@ -1,29 +1,30 @@
-"""Significant pathways, grouped by the loci that drive them.
-
-Gene sets overlap, so one associated gene makes many of them significant. The grouping is by position in
-the genome. It describes the results and is not itself a test.
-"""
+"""What all of a trait's tests say about one pathway: its results, its drivers and how many loci it rests on."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import chain
+from functools import cached_property
 from typing import NamedTuple
 
+from gwaspath.io.builds import mhc_region
 from gwaspath.report.analyses import Analysis, Row, rank_key
+from gwaspath.report.text import shortened
 from gwaspath.result import Meta
 
-# Spans this close are one locus: PLINK's default distance for clumping.
-NEAR = 250_000
-# The level at which a pathway still counts as associated without its top locus.
+# Spans this close are one locus. LD with a strong variant often reaches this far.
+NEAR = 1_000_000
+# The family-wise level at which a pathway still counts as associated without its top locus.
 WITHOUT_LEVEL = 0.05
 SEVERAL, ONE, UNKNOWN = "several loci", "one locus", "not assessed"
+# These ask whether a pathway holds associated variants at all. Those compare it with the rest of the genome.
+SELF_CONTAINED = {"spca", "hiscom", "artp", "self-contained", "pca", "sumstat"}
+COMPARING = {"competitive", "magma", "gene-z", "fisher", "gsea"}
 # An artp gene's weight is -log10 p. Other weights have no scale, and are taken against the largest.
 _STRONG_LOG_P = 2.0
 _STRONG_SHARE = 0.5
 _MOST_STRONG = 5
+_TITLE_WIDTH = 80
 _LOCUS_NAME = re.compile(r"chr(?P<chrom>\S+):(?P<start>\d+)-(?P<end>\d+)(?: (?P<genes>.*))?", re.DOTALL)
 
 
@@ -38,14 +39,16 @@ class Span(NamedTuple):
         """Whether the two overlap or lie within NEAR of each other."""
         return self.chrom == other.chrom and other.start - NEAR <= self.end and self.start - NEAR <= other.end
 
+    @property
+    def text(self) -> str:
+        """As in "chr22:41.6-42.3 Mb"."""
+        ends = dict.fromkeys(f"{position / 1e6:.1f}" for position in (self.start, self.end))
+        return f"chr{self.chrom}:{'-'.join(ends)} Mb"
+
 
 def span_of(place: Meta) -> Span:
     """The span of a gene or a locus in the metadata's drivers."""
     return Span(place["chrom"], int(place["start"]), int(place["end"]))
-
-
-# Stands for the whole MHC, which is one locus because LD runs across it.
-_MHC = Span("MHC", 0, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +58,19 @@ class Evidence:
     name: str
     results: list[tuple[Analysis, Row]]  # best first
     significant_in: list[Analysis]
+    among: int  # how many pathways were tested
 
     @cached_property
     def description(self) -> str:
         """The gene set's description, where the map kept one."""
         texts = (analysis.descriptions.get(self.name) for analysis, _ in self.results)
         return next((text for text in texts if text and text != self.name), "")
+
+    @property
+    def title(self) -> str:
+        """The name and, where that is a code such as R-HSA-72764, the description that says what it is."""
+        coded = " " not in self.name and " " in self.description and any(map(str.isdigit, self.name))
+        return f"{self.name} ({shortened(self.description, _TITLE_WIDTH)})" if coded else self.name
 
     @cached_property
     def n_genes(self) -> int | None:
@@ -88,10 +98,24 @@ class Evidence:
         values = [p for _, row in self.results if (p := row["p_without_top_locus"]) is not None]
         return min(1.0, min(values) * len(values)) if values else None
 
-    @property
+    @cached_property
     def rests_on(self) -> str:
-        """SEVERAL, ONE (no evidence of another locus) or UNKNOWN."""
-        return UNKNOWN if self.p_without is None else SEVERAL if self.p_without <= WITHOUT_LEVEL else ONE
+        """SEVERAL, ONE (no second locus was shown) or UNKNOWN.
+
+        Several loci need `p_without` to pass Bonferroni's correction for all pathways and, where drivers were
+        recorded, a strong gene out of the top locus's reach. The competitive test never selects on one locus.
+        """
+        if any(analysis.method == "competitive" and row["step"] for analysis, row in self.results):
+            return SEVERAL
+        if self.p_without is None:
+            return UNKNOWN
+        passes = self.p_without * self.among <= WITHOUT_LEVEL
+        return SEVERAL if passes and (self.further_genes or not self.strong_genes) else ONE
+
+    @property
+    def loci_in_words(self) -> str:
+        """`rests_on`, but without claiming one locus where only the correction stands against a second."""
+        return "one or more loci" if self.rests_on == ONE and (self.p_without or 1) <= WITHOUT_LEVEL else self.rests_on
 
     @cached_property
     def strong_genes(self) -> list[Meta]:
@@ -136,32 +160,20 @@ class Evidence:
     @property
     def top_place(self) -> str:
         """`top_span` in short, as in "chr22:51.1 Mb"."""
-        if not (span := self.top_span):
-            return ""
-        ends = dict.fromkeys(f"{position / 1e6:.1f}" for position in (span.start, span.end))
-        return f"chr{span.chrom}:{'-'.join(ends)} Mb" + (" (MHC)" if self.mhc else "")
+        return self.top_span.text + (" (MHC)" if self.mhc else "") if self.top_span else ""
 
     @cached_property
     def further_genes(self) -> list[Meta]:
-        """The strong genes away from the top locus; none if the pathway rests on that alone."""
-        if not (top := self.top_span) or self.rests_on == ONE:
+        """The strong genes away from the top locus. The MHC is one locus, because LD runs across it."""
+        if not (top := self.top_span):
             return []
-        return [gene for gene in self.strong_genes if not top.near(span_of(gene))]
-
-    @cached_property
-    def loci(self) -> list[Span]:
-        """The top locus, and then the further genes."""
-        if not self.top_span:
-            return []
-        return [_MHC if self.mhc else self.top_span, *map(span_of, self.further_genes)]
+        return [gene for gene in self.strong_genes if not widened(top, self.mhc).near(span_of(gene))]
 
 
-@dataclass(frozen=True)
-class Signal:
-    """A lead pathway, and the other significant pathways that its drivers account for."""
-
-    lead: Evidence
-    others: list[Evidence]  # best first
+def widened(span: Span, mhc: bool) -> Span:
+    """`span`, with the whole MHC if it is in that."""
+    region = mhc_region(None)
+    return Span(span.chrom, min(span.start, region.start), max(span.end, region.end)) if mhc else span
 
 
 def pathways_of(analyses: Sequence[Analysis], fdr: float) -> list[Evidence]:
@@ -173,61 +185,10 @@ def pathways_of(analyses: Sequence[Analysis], fdr: float) -> list[Evidence]:
             results[name].append((analysis, row))
         for row in analysis.significant(fdr):
             significant[row["pathway"]].append(analysis)
+    tested = {row["pathway"] for analysis in analyses for row in analysis.tested}
+    among = max([len(tested), *(analysis.family_size for analysis in analyses)])
     pathways = [
-        Evidence(name, sorted(pairs, key=lambda pair: rank_key(pair[1])), significant[name])
+        Evidence(name, sorted(pairs, key=lambda pair: rank_key(pair[1])), significant[name], among)
         for name, pairs in results.items()
     ]
     return sorted(pathways, key=lambda pathway: rank_key(pathway.results[0][1]))
-
-
-def _firm(hits: Sequence[Evidence]) -> list[Evidence]:
-    """Those on several loci at a false discovery rate of WITHOUT_LEVEL among `hits`, strongest first."""
-    ordered = sorted(hits, key=lambda hit: hit.p_without or 1)
-    passing = (n for n, hit in enumerate(ordered, 1) if (hit.p_without or 1) * len(hits) <= WITHOUT_LEVEL * n)
-    return ordered[: max(passing, default=0)]
-
-
-def group(hits: Sequence[Evidence]) -> list[Signal]:
-    """Group significant pathways, given best first, under lead pathways, much as SNPs are clumped.
-
-    A pathway is a lead if stepwise selection chose it, or if no earlier lead has a driver at its top locus.
-    Pathways that are firmly on several loci go before the rest, and need only their second locus to be new.
-    One of those is dropped again if the other leads cover all that it did. Every other pathway joins the
-    lead that shares most of its loci. Pathways with no recorded drivers are in no signal.
-    """
-    placed = [hit for hit in hits if hit.loci]
-    selected = {hit for hit in placed if any(row["step"] for _, row in hit.results)}
-    firm = [hit for hit in _firm(placed) if hit not in selected]
-    deciding = {hit: hit.loci[:1] for hit in placed if hit in selected}
-    deciding |= {hit: hit.loci[:2] for hit in firm}
-    deciding |= {hit: hit.loci[:1] for hit in placed if hit not in deciding}
-    on_chrom = defaultdict(list)
-    for locus in {locus for hit in placed for locus in hit.loci}:
-        on_chrom[locus.chrom].append(locus)
-
-    @cache
-    def around(span: Span) -> list[Span]:
-        return [locus for locus in on_chrom[span.chrom] if locus.near(span)]
-
-    covers: dict[Evidence, set[Span]] = {}  # the loci near each lead's own
-    holders: dict[Span, list[Evidence]] = defaultdict(list)  # and the reverse
-    for hit, loci in deciding.items():
-        if hit in selected or not all(holders[locus] for locus in loci):
-            covers[hit] = set(chain.from_iterable(map(around, hit.loci)))
-            for locus in covers[hit]:
-                holders[locus].append(hit)
-    needed = set(chain.from_iterable(deciding.values()))
-    for lead in reversed([hit for hit in firm if hit in covers]):
-        if all(len(holders[locus]) > 1 for locus in covers[lead] & needed):
-            for locus in covers.pop(lead):
-                holders[locus].remove(lead)
-
-    leads = [hit for hit in placed if hit in covers]
-    rank = {lead: index for index, lead in enumerate(leads)}
-    signals = {lead: Signal(lead, []) for lead in leads}
-    for hit in placed:
-        if hit not in signals:
-            # A tie goes to a lead at the pathway's top locus, and then to the better lead.
-            shared = Counter(lead for locus in hit.loci for lead in sorted(holders[locus], key=rank.__getitem__))
-            signals[max(shared, key=shared.__getitem__)].others.append(hit)
-    return list(signals.values())

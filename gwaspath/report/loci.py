@@ -1,0 +1,94 @@
+"""The loci that are associated by themselves, and the significant pathways that each is the top locus of.
+
+They are told apart by position alone. That describes the results, and is no test of independence.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gwaspath.io.builds import in_mhc
+from gwaspath.report.analyses import Analysis
+from gwaspath.report.evidence import Evidence, Span, span_of, widened
+from gwaspath.report.genes import Genes
+
+GENE_LEVEL = 0.05  # family-wise, over genes
+GENOME_WIDE = 5e-8  # for a SNP
+_GENOME_WIDE_Z = 5.4513
+
+
+class _Peak(NamedTuple):
+    span: Span
+    gene: str
+    strength: tuple[float, float]  # the gene's p, or else 1, and then minus its best SNP's |z|
+
+
+@dataclass(eq=False)
+class Locus:
+    """A run of associated genes."""
+
+    span: Span
+    mhc: bool
+    genes: list[str] = field(default_factory=list)  # strongest first
+    pathways: list[Evidence] = field(default_factory=list)  # best first
+
+    @property
+    def place(self) -> str:
+        """As in "chr22:41.6-42.3 Mb"."""
+        return self.span.text + (" (MHC)" if self.mhc else "")
+
+
+def _from_table(genes: Genes, level: float) -> Iterator[_Peak]:
+    for row in genes.placed:
+        if row["p"] <= level or (row["top_snp_p"] or 1) <= GENOME_WIDE:
+            yield _Peak(span_of(row), row["gene"], (row["p"], 0))
+
+
+def _from_drivers(analyses: Sequence[Analysis], level: float) -> Iterator[_Peak]:
+    """Without a gene table, only the drivers are known: ARTP's genes by their p, and spca's SNPs by their z."""
+    for analysis in analyses:
+        for drivers in analysis.all_drivers.values():
+            for gene in drivers.get("genes", []) if analysis.method == "artp" else []:
+                if (p := 10.0 ** -gene["weight"]) <= level:
+                    yield _Peak(span_of(gene), gene["gene"], (p, 0))
+            for snp in drivers.get("snps", []):
+                if (size := abs(snp["z"] or 0)) >= _GENOME_WIDE_Z:
+                    span = Span(snp["chrom"], snp["pos"], snp["pos"])
+                    yield from (_Peak(span, name, (1, -size)) for name in snp["gene"].split(","))
+
+
+def gene_level(analyses: Sequence[Analysis], genes: Genes) -> float:
+    """Bonferroni's threshold for a gene's p. Where the number of genes is unknown, it is a human genome's."""
+    counts = [len(genes.placed), *(each.meta.get("counts", {}).get("genes", 0) for each in analyses)]
+    return GENE_LEVEL / (max(counts) or 20_000)
+
+
+def loci_of(analyses: Sequence[Analysis], genes: Genes, hits: Sequence[Evidence]) -> list[Locus]:
+    """The loci, strongest first, each with the `hits` whose top locus is nearest to it."""
+    level, build = gene_level(analyses, genes), analyses[0].meta.get("build")
+    peaks = set(_from_table(genes, level) if genes.placed else _from_drivers(analyses, level))
+    on_chrom: dict[str, list[Locus]] = defaultdict(list)
+    home: dict[_Peak, Locus] = {}
+    for peak in sorted(peaks):
+        # An unknown build may be another species', with no MHC there.
+        run, mhc = on_chrom[peak.span.chrom], bool(build) and in_mhc(build, *peak.span)
+        if run and ((mhc and run[-1].mhc) or run[-1].span.near(peak.span)):
+            run[-1].span = run[-1].span._replace(end=max(run[-1].span.end, peak.span.end))
+            run[-1].mhc |= mhc
+        else:
+            run.append(Locus(peak.span, mhc))
+        home[peak] = run[-1]
+    ranked = sorted(peaks, key=lambda peak: (peak.strength, peak))
+    for locus, name in dict.fromkeys((home[peak], peak.gene) for peak in ranked):
+        locus.genes.append(name)
+    for hit in hits:
+        if top := hit.top_span:
+            gaps = {
+                locus: max(locus.span.start - top.end, top.start - locus.span.end)
+                for locus in on_chrom[top.chrom]
+                if widened(locus.span, locus.mhc).near(top)
+            }
+            if gaps:
+                min(gaps, key=gaps.__getitem__).pathways.append(hit)
+    return list(dict.fromkeys(home[peak] for peak in ranked))
