@@ -7,7 +7,7 @@ import click
 
 from gwaspath import defaults
 from gwaspath.cli.base import FOLDER, INPUT, OUTPUT, Command
-from gwaspath.cli.options import OPEN_FRACTION
+from gwaspath.cli.options import OPEN_FRACTION, result_from
 
 
 @click.command("report", cls=Command)
@@ -37,10 +37,11 @@ def command(
     figures: Path | None,
     figure_format: str,
 ) -> None:
-    """Rank the pathways and group them into signals.
+    """Name the findings, and rank the pathways.
 
     RESULTS are outputs of spca, fit-null, hiscom or set-test, whole or as all of their shards; - is
-    standard input. Without -o, a terminal gets a summary and a pipe gets TSV.
+    standard input. The findings come from set-test --stepwise, and gene results from --genes-out.
+    Without -o, a terminal gets a summary and a pipe gets TSV.
 
     \b
     Examples:
@@ -49,10 +50,9 @@ def command(
       gwaspath report spca.tsv hiscom.tsv tests.tsv --wide -o table.tsv
     """
     from gwaspath.io.atomic import atomic_outputs
-    from gwaspath.io.results import read_result
     from gwaspath.report.stage import build_report, write_figures, write_report
 
-    found = build_report([read_result(path) for path in results], fdr=fdr, top=top)
+    found = build_report([result_from(path) for path in results], fdr=fdr, top=top)
     with atomic_outputs():
         if figures:
             write_figures(found, figures, figure_format)

@@ -115,7 +115,9 @@ class Analysis:
     @property
     def conditions(self) -> list[str]:
         """The pathways that the test was conditioned on."""
-        stage = {"hiscom": "hiscom", "competitive": "set-test"}.get(self.method, "")
+        stage = {"hiscom": "hiscom", **dict.fromkeys(("competitive", "magma", PROPERTY), "set-test")}.get(
+            self.method, ""
+        )
         return self.parameters(stage).get("condition") or []
 
     def parameters(self, stage: str) -> Meta:

@@ -123,7 +123,7 @@ class Findings:
 
     def answer(self) -> list[str]:
         """The headline with the findings' names, and then its context, as sentences."""
-        return [wording.named_headline(self), *wording.context(self)]
+        return [wording.named_headline(self), *wording.basis(self), *wording.context(self)]
 
     def cautions(self) -> list[str]:
         """What a reader must know before quoting the answer."""

@@ -1,73 +1,18 @@
 """A methods paragraph that states the parameters which the results record."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
 
 from gwaspath.catalogue import METHODS, REFERENCES
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.commands import reproducible
-from gwaspath.report.evidence import WITHOUT_LEVEL
+from gwaspath.report.evidence import NEAR, WITHOUT_LEVEL
 from gwaspath.report.findings import Findings
-from gwaspath.report.text import counted, listed, people
+from gwaspath.report.methods_data import data_paragraph, file_names, is_summary, percent
+from gwaspath.report.selection import Selection
+from gwaspath.report.text import counted, listed
 
-
-def _percent(share: float) -> str:
-    return f"{100 * share:g}%"
-
-
-def _file(path: str) -> str:
-    return PurePath(path).name
-
-
-def _cohort(analysis: Analysis) -> Iterator[str]:
-    counts, trait, options = analysis.meta["counts"], analysis.meta["trait"], analysis.parameters("cohort")
-    model = "linear" if trait["type"] != "binary" else "conditional logistic" if counts["strata"] else "logistic"
-    design = f" within {counts['strata']:,} strata" if counts["strata"] else ""
-    adjusted = f"adjusted for {listed(trait['covariates'])}" if trait["covariates"] else "with no covariates"
-    yield (
-        f"The {trait['type']} trait {trait['name']} was analysed in {people(counts)} with "
-        f"{analysis.meta['software']}, under a {model} model{design} {adjusted}."
-    )
-    lists = {"keep": "Samples were limited to", "extract": "SNPs were limited to"}
-    for key, verb in lists.items():
-        if options.get(key):
-            yield f"{verb} those in {_file(options[key])}."
-    removed = [
-        f"{what} {text(options[key])}"
-        for key, what, text in (
-            ("remove", "samples listed in", _file),
-            ("mind", "samples with a missing rate above", _percent),
-            ("exclude", "SNPs listed in", _file),
-            ("geno", "SNPs with a missing rate above", _percent),
-            ("maf", "SNPs with a minor allele frequency below", _percent),
-            ("hwe", "SNPs with a Hardy-Weinberg exact p below", "{:g}".format),
-        )
-        if options.get(key) is not None
-    ]
-    yield (f"We removed {listed(removed)}, and replaced missing genotypes by the SNP's mean." if removed else "")
-
-
-def _mapping(analysis: Analysis) -> Iterator[str]:
-    counts, options = analysis.meta["counts"], analysis.parameters("map-snps")
-    if options.get("annot"):
-        how = f"as listed in {_file(options['annot'])}"
-    else:
-        up, down = options["window"]
-        reach = f"{up:g} kb" if up == down else f"{up:g} kb upstream or {down:g} kb downstream"
-        source = ", ".join(filter(None, (_file(options["genes"]), analysis.meta.get("build"))))
-        how = f"within {reach} ({source})"
-    regions = [*(["the MHC"] if options.get("exclude_mhc") else []), *options.get("exclude_region", [])]
-    outside = f", leaving out {listed(regions)}" if regions else ""
-    snps, genes = counted(counts["snps"], "SNP"), counted(counts["genes"], "gene")
-    yield f"The remaining {snps} were assigned to {genes} {how}{outside}."
-    chosen = f" named in {_file(options['pathways'])}" if options.get("pathways") else ""
-    yield (
-        f"Gene sets from {listed([_file(path) for path in options['gmt']])}{chosen} were tested if they "
-        f"had at least {counted(options['min_genes'], 'gene')} with SNPs and listed at most "
-        f"{counted(options['max_genes'], 'gene')}."
-    )
-    if analysis.edited_map:
-        yield "This assignment was then edited [say how]."
+# What `competitive` was in results whose set-test had no --stepwise yet.
+_RANKS = "a competitive regression of the genes' ranks that allows for their size, density and correlation"
 
 
 def _spca(analysis: Analysis) -> str:
@@ -85,7 +30,7 @@ def _spca(analysis: Analysis) -> str:
 def _hiscom(analysis: Analysis) -> str:
     options, used = analysis.parameters("hiscom"), analysis.meta.get("penalties")
     if options.get("pc_variance"):
-        share = _percent(options["pc_variance"])
+        share = percent(options["pc_variance"])
         summary = f"the principal components that explain more than {share} of each gene's variance"
     elif (options.get("pcs") or 1) > 1:
         summary = f"up to {options['pcs']} principal components of each gene"
@@ -96,12 +41,7 @@ def _hiscom(analysis: Analysis) -> str:
         tuned = options.get(key) is None
         how = f"by {options['folds']}-fold cross-validation" if tuned else "fixed"
         details.append(f"a {key.removeprefix('lambda_')} penalty of {penalty:,.10g} ({how})")
-    text = f"on {summary}, with {listed(details)}"
-    if options.get("condition"):
-        text += f", conditional on {listed(options['condition'])}"
-    if options.get("stepwise"):
-        text += f", and with stepwise selection at a family-wise level of {options['stepwise_alpha']:g}"
-    return text
+    return f"on {summary}, with {listed(details)}"
 
 
 def _set_test(analysis: Analysis) -> str:
@@ -114,46 +54,96 @@ def _set_test(analysis: Analysis) -> str:
     return f"with {listed(details)}" if details else ""
 
 
+def _name(analysis: Analysis) -> str:
+    options = analysis.parameters("set-test")
+    if analysis.method == "competitive" and options and "stepwise" not in options:
+        return _RANKS
+    return METHODS[analysis.method].cited if analysis.method in METHODS else analysis.method
+
+
 def _test(analysis: Analysis) -> str:
-    name = METHODS[analysis.method].cited if analysis.method in METHODS else analysis.method
     detail = {"spca": _spca, "hiscom": _hiscom}.get(analysis.method, _set_test)(analysis)
-    return f"The {analysis.label} test used {', '.join(filter(None, (name, detail)))}."
+    given = f"conditional on {listed(analysis.conditions)}" if analysis.conditions else ""
+    count = f" of {counted(analysis.family_size, 'pathway')}" if not analysis.filtered else ""
+    return f"The {analysis.label} test{count} used {', '.join(filter(None, (_name(analysis), detail, given)))}."
+
+
+def _properties(analysis: Analysis) -> str:
+    options = analysis.parameters("set-test")
+    count = len(analysis.tested)
+    return (
+        f"{count:,} gene {'property' if count == 1 else 'properties'} of {file_names(options['gene_covar'])} "
+        f"{'was' if count == 1 else 'were each'} tested for a positive relation with the genes' association, in "
+        "MAGMA's regression (de Leeuw et al. 2015)"
+        + (", given each gene's average over the table" if len(analysis.rows) > 1 else "")
+        + (f", conditional on {listed(analysis.conditions)}." if analysis.conditions else ".")
+    )
+
+
+def _selection(selection: Selection) -> Iterator[str]:
+    label, level = (
+        selection.analysis.label,
+        f" at a family-wise level of {selection.alpha:g}" if selection.alpha else "",
+    )
+    yield f"Pathways were selected one at a time in the {label} test, each given those before it{',' * bool(level)}{level}."
+    if selection.competitive:
+        yield (
+            "Any that later ones explained was dropped again. A selected pathway's alternatives are the overlapping "
+            "pathways that could take its place: with it, they hold 95% of the weight exp(z²/2)."
+        )
+    else:
+        yield "One was called a finding only if it also rested on several loci."
+
+
+def _draws(analyses: list[Analysis]) -> Iterator[str]:
+    if not (drawn := [each for each in analyses if each.method in METHODS and METHODS[each.method].draws]):
+        return
+    seeds = listed(list(dict.fromkeys(str(analysis.meta["seed"]) for analysis in drawn)))
+    summary = is_summary(drawn[0])
+    source = "were Gaussian, with the panel's LD" if summary else "came from the trait's model without SNP effects"
+    yield f"Null draws {source} (seed {seeds})."
+    if any(row["p_source"] == "tail" for each in drawn for row in each.tested):
+        yield "Where too few draws reached a statistic, p was extrapolated from a tail fitted to the draws."
+        if not summary:
+            yield "Saddlepoint approximations (Dey et al. 2017) allowed for skewed scores."
 
 
 def _inference(findings: Findings, analyses: list[Analysis]) -> Iterator[str]:
-    fitted = {each.method for each in analyses for row in each.tested if row["p_source"] == "tail"}
-    seeds = listed(list(dict.fromkeys(str(analysis.meta["seed"]) for analysis in analyses)))
-    if any(METHODS[each.method].draws for each in analyses if each.method in METHODS):
-        yield f"Null draws came from the model without genotypes (seed {seeds})."
-    if fitted:
-        yield "Where too few draws reached a statistic, p was extrapolated from a tail fitted to the draws."
-        yield "Saddlepoint approximations (Dey et al. 2017) allowed for skewed scores."
+    yield from _draws(analyses)
     yield (
         "The false discovery rate was controlled within each test (Benjamini and Hochberg 1995), and "
         f"q ≤ {findings.fdr:g} was called significant."
     )
-    if findings.assessed:
+    if retested := [each.label for each in analyses if any(row["p_without_top_locus"] for row in each.tested)]:
         yield (
-            "Significant pathways were tested again without their top locus, conditional on its lead SNP. "
-            f"Those that kept p ≤ {WITHOUT_LEVEL:g}, after Bonferroni correction for the number of such "
-            "tests of the pathway, were said to rest on more than one locus."
+            f"Pathways with p ≤ 0.05 in {listed(retested, 'or')} were tested again without their top locus, "
+            f"conditional on its lead SNP. One was said to rest on several loci if it kept p ≤ {WITHOUT_LEVEL:g} after "
+            f"Bonferroni correction for {counted(findings.pathways[0].among, 'pathway')} and for its number of such "
+            f"tests, and had a strong gene more than {NEAR / 1e6:g} Mb from that locus."
         )
+    for selection in findings.selections:
+        yield from _selection(selection)
+    if not findings.selections:
+        yield "No conditional selection was made."
+    if findings.genes.has("p"):
+        yield "Each gene was tested by the mean χ² of its SNPs, allowing for their LD."
+    for left_out in findings.recorded("left_out"):
+        yield from (f"{method} was not run: {reason.rstrip('.')}." for method, reason in left_out.items())
 
 
 def paragraphs(findings: Findings) -> list[str]:
-    """The methods for one trait: a paragraph for each distinct set of data, and one on inference."""
+    """The methods for one trait: for each distinct set of data, a paragraph on it and one on its tests; then inference."""
     recorded = [analysis for analysis in findings.analyses if reproducible(analysis)]
     tests: dict[str, list[str]] = {}
-    for analysis in recorded:
-        data = " ".join(filter(None, (*_cohort(analysis), *_mapping(analysis))))
-        tests.setdefault(data, []).append(_test(analysis))
+    for analyses, describe in ((recorded, _test), (filter(reproducible, findings.properties), _properties)):
+        for analysis in analyses:
+            tests.setdefault(data_paragraph(analysis), []).append(describe(analysis))
     texts = [text for data, sentences in tests.items() for text in (data, " ".join(sentences))]
     if recorded:
         texts.append(" ".join(_inference(findings, recorded)))
-    for analysis in findings.analyses:
-        if analysis not in recorded:
-            name = f", {METHODS[analysis.method].cited}," if analysis.method in METHODS else ""
-            texts.append(f"The table for {analysis.label}{name} has no record of its parameters.")
+    for analysis in (*findings.analyses, *findings.properties):
+        if not reproducible(analysis):
+            texts.append(f"The table for {analysis.label} has no record of its parameters.")
     return texts
 
 

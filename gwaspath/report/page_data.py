@@ -63,6 +63,7 @@ def pathway_data(findings: Findings) -> Meta:
     for number, signal in enumerate(findings.signals, 1):
         groups[f"finding-{number}"] = numbers([signal.lead], signal.alternatives, signal.others)
         groups[f"alternatives-{number}"] = numbers(signal.alternatives)
+        groups[f"accounted-{number}"] = numbers(signal.others)
     for number, locus in enumerate(findings.loci, 1):
         groups[f"locus-{number}"] = numbers(locus.pathways)
     return {

@@ -51,7 +51,7 @@ def _entries(analysis: Analysis) -> list[Meta] | None:
             "pathway": row["pathway"],
             "p_step": row["p_step"],
             # Names may hold the separator, so each is looked for and the cell is not split.
-            "alternatives": [name for name in analysis.rows if f";{name};" in f";{row['alternatives'] or ''};"],
+            "alternatives": [name for name in analysis.rows if f"; {name}; " in f"; {row['alternatives'] or ''}; "],
             "accounts_for": [name for name, other in analysis.rows.items() if other["lead_pathway"] == row["pathway"]],
             "genes": [],
         }

@@ -7,7 +7,7 @@ from gwaspath.report.analyses import Analysis
 from gwaspath.report.evidence import COMPARING, ONE, SELF_CONTAINED, UNKNOWN
 from gwaspath.report.selection import Selection
 from gwaspath.report.text import agreeing, counted, first_few, listed, people
-from gwaspath.result import Meta
+from gwaspath.result import Meta, all_warnings
 
 if TYPE_CHECKING:
     from gwaspath.report.findings import Findings
@@ -30,10 +30,13 @@ def headline(findings: "Findings") -> str:
         return "These results name no finding, because they hold no conditional selection."
     count, total, known = len(selection.signals), _total(selection.analysis), selection.analysis.conditions
     beyond = f" beyond {listed(known)}" if known else ""
-    claim = "enriched for association" if selection.competitive else "associated through several loci"
+    if selection.competitive:
+        claim, given, failed = "enriched for association", "the others", "shown to be enriched for association"
+    else:
+        claim, given, failed = "associated through several loci", "those before it", "selected with several loci"
     if not count:
-        return f"No finding: none of the {total} was shown to be {claim}{beyond}."
-    given = ", each given those before it" if count > 1 else ""
+        return f"No finding: none of the {total} was {failed}{beyond}."
+    given = f", each given {given}" if count > 1 else ""
     return f"{count:,} of the {total} {'is' if count == 1 else 'are'} {claim}{beyond}{given}:"
 
 
@@ -102,6 +105,7 @@ def where(findings: "Findings") -> Iterator[str]:
         return
     locus = findings.loci[0]
     which = "strongest locus" if findings.loci[1:] else "only locus that is significant by itself"
+    which = which if findings.genes.placed else "strongest locus among the pathways' drivers"
     share = f", the top locus of {counted(len(locus.pathways), 'significant pathway')}" if locus.pathways else ""
     yield f"The {which} is {locus.place} ({first_few(locus.genes, 5)}){share}."
 
@@ -115,13 +119,16 @@ def _properties(findings: "Findings") -> Iterator[str]:
             yield f"Of {total}, {len(names) or 'none'} {agreeing(len(names) or 1, 'has')} q ≤ {findings.fdr:g}{which}."
 
 
-def context(findings: "Findings") -> list[str]:
-    """What follows the headline: how it was reached, what the other tests show, and where the association lies."""
+def basis(findings: "Findings") -> list[str]:
+    """How the headline was reached, or how to get one with findings."""
     if selection := findings.selection:
-        how = list(_how_selected(findings, selection))
-    else:
-        how = [_how_to_select(findings)] if findings.tested else []
-    return [*how, *_counts(findings), *where(findings), *_properties(findings)]
+        return list(_how_selected(findings, selection))
+    return [_how_to_select(findings)] if findings.tested else []
+
+
+def context(findings: "Findings") -> list[str]:
+    """What the tests show by themselves, and where the association lies."""
+    return [*_counts(findings), *where(findings), *_properties(findings)]
 
 
 def _study(meta: Meta) -> str:
@@ -151,12 +158,12 @@ def checks(findings: "Findings") -> Iterator[str]:
         if each["variance"]:
             yield f"The trait's variance was modelled as depending on {first_few(each['variance'], 4)}."
     for build in findings.recorded("build"):
-        yield f"Positions are on {build}."
+        yield f"SNPs and genes are on {build}."
 
 
 def warnings(findings: "Findings") -> list[str]:
     """What may make the answer wrong or incomplete. These stand beside it."""
-    found = [text for each in findings.recorded("warnings") for text in each]
+    found = all_warnings(analysis.meta for analysis in findings.analyses)
     for analysis in findings.analyses:
         options = analysis.parameters("map-snps")
         if options and not options.get("annot") and not analysis.meta.get("build"):

@@ -46,14 +46,19 @@ function fillCard(trait, card, row) {
 
   const [coverage, genes = [], snps = [], locus = [], leads = []] = trait.details.drivers[row.index] ?? [];
   const results = row.results.map(({ status, p, q }, test) => `${trait.tests[test]}${status ? `: ${status}` : ` p = ${p}`}${q ? `, q = ${q}` : ""}`);
+  const note = append(card, "p", "", "note");
+  results.forEach((text, test) => {
+    append(note, "span", text + (test + 1 < results.length ? ";" : "."), row.results[test].status ? "" : "result");
+    note.append(" ");
+  });
   const sentences = [
-    results.join("; "),
     coverage && `${thousands(coverage[2])} of its ${thousands(coverage[0])} listed genes had SNPs`,
     row.place && `Top locus: ${[row.place, locus.join(", "), leads.length && `led by ${leads.join(" or ")}`].filter(Boolean).join(", ")}`,
     row.without && `Without it, p = ${row.without}`,
     !genes.length && "No test recorded its drivers: spca, hiscom, artp and competitive do where their p ≤ 0.05",
   ];
-  summary.after(append(card, "p", `${sentences.filter(Boolean).join(". ")}.`, "note"));
+  note.append(...sentences.filter(Boolean).map((sentence) => `${sentence}. `));
+  summary.after(note);
 
   const alternatives = row.role === "finding" ? trait.groups[`alternatives-${row.finding}`] : [];
   if (alternatives.length) {
@@ -62,7 +67,7 @@ function fillCard(trait, card, row) {
       line.append(place ? "; " : "");
       link(line, trait.rows[index].name, `pathway-${trait.number}-${index + 1}`);
     });
-    summary.nextElementSibling.after(line);
+    note.after(line);
   }
   const pair = append(card, "div", "", "pair");
   if (genes.length) driverGenes(pair, trait.details, genes);
