@@ -80,7 +80,7 @@ class Plot:
         """One panel as an element of an HTML page, with no ID that another has."""
         svg = _saved([panel], "svg", f"{self.name} {panel.name}", "").decode()
         svg = re.sub(r' (?:id="[a-z.A-Z0-9]+_\d+"|id="image[^"]*")|<style.*?</style>', "", svg[svg.index("<svg") :])
-        return re.sub(r">\s+<", "><", svg)
+        return re.sub(r">\s+<", "><", svg).replace("<g id=", "<g class=")
 
 
 def laid_out(panels: Sequence[Panel]) -> Figure:

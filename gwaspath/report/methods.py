@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gwaspath.catalogue import METHODS, REFERENCES
+from gwaspath.catalogue import METHODS, PROPERTY, REFERENCES
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.commands import reproducible
 from gwaspath.report.evidence import NEAR, WITHOUT_LEVEL
@@ -69,23 +69,17 @@ def _test(analysis: Analysis) -> str:
 
 
 def _properties(analysis: Analysis) -> str:
-    options = analysis.parameters("set-test")
-    count = len(analysis.tested)
-    return (
-        f"{count:,} gene {'property' if count == 1 else 'properties'} of {file_names(options['gene_covar'])} "
-        f"{'was' if count == 1 else 'were each'} tested for a positive relation with the genes' association, in "
-        "MAGMA's regression (de Leeuw et al. 2015)"
-        + (", given each gene's average over the table" if len(analysis.rows) > 1 else "")
-        + (f", conditional on {listed(analysis.conditions)}." if analysis.conditions else ".")
-    )
+    table = file_names(analysis.parameters("set-test")["gene_covar"])
+    # A table of one column has no average to be given.
+    how = PROPERTY.cited if len(analysis.rows) > 1 else f"MAGMA's one-sided regression ({PROPERTY.citation})"
+    given = f", conditional on {listed(analysis.conditions)}" if analysis.conditions else ""
+    return f"The gene-property test of {counted(len(analysis.tested), 'column')} of {table} used {how}{given}."
 
 
 def _selection(selection: Selection) -> Iterator[str]:
-    label, level = (
-        selection.analysis.label,
-        f" at a family-wise level of {selection.alpha:g}" if selection.alpha else "",
-    )
-    yield f"Pathways were selected one at a time in the {label} test, each given those before it{',' * bool(level)}{level}."
+    label = selection.analysis.label
+    level = f", at a family-wise level of {selection.alpha:g}" if selection.alpha else ""
+    yield f"Pathways were selected one at a time in the {label} test, each given those before it{level}."
     if selection.competitive:
         yield (
             "Any that later ones explained was dropped again. A selected pathway's alternatives are the overlapping "
@@ -132,7 +126,7 @@ def _inference(findings: Findings, analyses: list[Analysis]) -> Iterator[str]:
 
 
 def paragraphs(findings: Findings) -> list[str]:
-    """The methods for one trait: for each distinct set of data, a paragraph on it and one on its tests; then inference."""
+    """The methods for one trait: paragraphs on each distinct set of data and its tests, and one on inference."""
     recorded = [analysis for analysis in findings.analyses if reproducible(analysis)]
     tests: dict[str, list[str]] = {}
     for analyses, describe in ((recorded, _test), (filter(reproducible, findings.properties), _properties)):

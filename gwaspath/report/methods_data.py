@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from gwaspath.report.analyses import Analysis
-from gwaspath.report.text import counted, listed, people
+from gwaspath.report.text import counted, covariates_of, listed, people
 from gwaspath.result import Meta
 
 # An entry of the metadata's "dropped" for SNPs that the other tests keep.
@@ -65,14 +65,14 @@ def _confounding(found: Meta) -> Iterator[str]:
     else:
         yield "The genotypes showed no ancestry or kinship beyond any covariates that called for a mixed model."
     if found["variance"]:
-        yield f"The trait's variance depended on {listed(found['variance'])}, and individuals were weighted by its inverse."
+        yield f"Individuals were weighted, since the trait's variance depended on {listed(found['variance'])}."
 
 
 def _individuals(analysis: Analysis) -> Iterator[str]:
     counts, trait = analysis.meta["counts"], analysis.meta["trait"]
     model = "linear" if trait["type"] != "binary" else "conditional logistic" if counts["strata"] else "logistic"
     design = f" within {counts['strata']:,} strata" if counts["strata"] else ""
-    adjusted = f"adjusted for {listed(trait['covariates'])}" if trait["covariates"] else "with no covariates"
+    adjusted = f"adjusted for {listed(covariates_of(trait))}" if trait["covariates"] else "with no covariates"
     yield (
         f"The {trait['type']} trait {trait['name']} was analysed in {people(counts)} with "
         f"{analysis.meta['software']}, under a {model} model{design} {adjusted}."

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import operator
 from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -45,8 +46,8 @@ def _printable(value: object) -> object:
     return text.printable(value) if type(value) is str else value
 
 
-def page(traits: Sequence[Findings], figures: Sequence[Figures], parameters: Meta) -> str:
-    """The HTML. `figures` has an entry for each trait; `parameters` are the report's own options."""
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("gwaspath.report"),
         autoescape=True,
@@ -66,13 +67,18 @@ def page(traits: Sequence[Findings], figures: Sequence[Figures], parameters: Met
         "svg": lambda plot, panel: Markup(plot.inline(panel)),
     }
     environment.tests["contains"] = operator.contains
+    return environment
+
+
+def page(traits: Sequence[Findings], figures: Sequence[Figures], parameters: Meta) -> str:
+    """The HTML. `figures` has an entry for each trait; `parameters` are the report's own options."""
     style, script = (
         "\n".join(files("gwaspath.report").joinpath("templates").joinpath(name).read_text("utf-8") for name in names)
         for names in (["page.css"], _SCRIPTS)
     )
     analyses = [analysis for findings in traits for analysis in findings.analyses]
     methods = [paragraphs(findings) for findings in traits]
-    return environment.get_template("page.html").render(
+    return _environment().get_template("page.html").render(
         version=__version__,
         style=Markup(style),
         script=Markup(script),

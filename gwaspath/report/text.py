@@ -41,6 +41,16 @@ def people(counts: Meta) -> str:
     return f"{total} ({counted(counts['cases'], 'case')}, {counted(counts['controls'], 'control')})"
 
 
+def covariates_of(trait: Meta) -> list[str]:
+    """The covariates of the metadata's trait, with each set of indicators as one: "centre (8 categories)"."""
+    levels = trait.get("categorical") or {}
+    names = (
+        next((f"{name} ({count:,} categories)" for name, count in levels.items() if own.startswith(f"{name}=")), own)
+        for own in trait.get("covariates", [])
+    )
+    return list(dict.fromkeys(names))
+
+
 def agreeing(count: int, verb: str) -> str:
     """The singular `verb`, in the form for so many."""
     return verb if count == 1 else {"is": "are", "was": "were", "has": "have"}.get(verb, verb.removesuffix("s"))

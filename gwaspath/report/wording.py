@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.evidence import COMPARING, ONE, SELF_CONTAINED, UNKNOWN
 from gwaspath.report.selection import Selection
-from gwaspath.report.text import agreeing, counted, first_few, listed, people
+from gwaspath.report.text import agreeing, counted, covariates_of, first_few, listed, people
 from gwaspath.result import Meta, all_warnings
 
 if TYPE_CHECKING:
@@ -134,7 +134,7 @@ def context(findings: "Findings") -> list[str]:
 def _study(meta: Meta) -> str:
     if "counts" not in meta or "trait" not in meta:
         return ""
-    counts, covariates = meta["counts"], meta["trait"].get("covariates")
+    counts, covariates = meta["counts"], covariates_of(meta["trait"])
     snps = f"{counted(counts['snps'], 'SNP')} in {counted(counts['genes'], 'gene')}"
     if meta["trait"].get("type") == "summary":
         size = f" of {counted(counts['samples'], 'individual')}" if counts["samples"] else ""

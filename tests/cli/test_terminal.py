@@ -6,7 +6,7 @@ from rich.console import Console
 from gwaspath.catalogue import SET_METHODS
 from gwaspath.cli.terminal import show
 from gwaspath.report.stage import build_report
-from tests.report.made import gene, nulls, pathway, result
+from tests.report.made import chosen, gene, nulls, pathway, result, selected
 
 
 def printed(results, width):
@@ -17,10 +17,19 @@ def printed(results, width):
 
 def test_names_are_not_markup_emoji_or_control_codes():
     name = "[red]a[/b] :smile: \x1b[2J"
-    text = printed([result([pathway(name, 1e-9, gene("[i]G", 1, 1), without=0.5)], trait="[/]\x07")], 140)
-    assert text.count("[red]a[/b] :smile: \\x1b[2J") == 2
+    sets, trait = [pathway(name, 1e-9, gene("[i]G", 1, 1), without=0.5)], "[/]\x07"
+    text = printed([result(sets, trait=trait), selected(sets, chosen(name), trait=trait)], 140)
+    assert text.count("[red]a[/b] :smile: \\x1b[2J") == 3
     assert "[i]G" in text and "[/]\\x07" in text
     assert "\x1b" not in text and "\x07" not in text
+
+
+def test_the_findings_come_first_with_their_genes_alternatives_and_warnings():
+    sets = [pathway("Lipids", 1e-9), pathway("Sterols", 1e-8), *nulls(8)]
+    finding = chosen("Lipids", gene("LDLR", 19, 11), gene("APOB", 2, 21), alternatives=["Sterols"])
+    lines = [line.strip() for line in printed([selected(sets, finding, warnings=["odd"])], 200).strip().splitlines()]
+    assert lines[0] == "BT: 1 of the 10 pathways is enriched for association: Lipids."
+    assert {"Warning: odd", "Genes: LDLR, APOB", "Alternatives: Sterols"} <= set(lines)
 
 
 @pytest.mark.parametrize("width", [60, 80, 140])

@@ -37,6 +37,37 @@ def result(pathways, method="artp", trait="BT", **meta):
     return Result(ranked(pa.Table.from_pylist(rows)), about | meta)
 
 
+def chosen(name, *genes, alternatives=(), accounts_for=()):
+    """One of a competitive selection's findings."""
+    lists = {"alternatives": list(alternatives), "accounts_for": list(accounts_for), "genes": list(genes)}
+    return {"pathway": name, "p_step": 2e-6} | lists
+
+
+def selected(pathways, *entries, **meta):
+    """The result of `set-test --method competitive --stepwise`."""
+    steps = {entry["pathway"]: entry | {"step": step} for step, entry in enumerate(entries, 1)}
+
+    def columns(name):
+        entry = steps.get(name, {})
+        alternatives = "; ".join(entry.get("alternatives", [])) or None
+        own = {"step": entry.get("step"), "p_step": entry.get("p_step"), "alternatives": alternatives}
+        return own | {"signals": 6.25, "signals_expected": 1.5, "p_source": "analytic"}
+
+    selection = {"method": "competitive", "alpha": 0.05, "tested": len(pathways), "findings": list(steps.values())}
+    drivers = {row["pathway"]: drivers for row, drivers in pathways if drivers}
+    rows = [(row | columns(row["pathway"]), None) for row, _ in pathways]
+    return result(rows, "competitive", selection=selection, competitive_drivers=drivers, **meta)
+
+
+def gene_table(genes, trait="BT"):
+    """The table of `set-test --genes-out`, in which a gene's p is ten to the minus its weight."""
+    rows = [
+        each | {"n_snps": 5, "p": 10.0 ** -each["weight"], "top_snp": f"top-{each['gene']}", "top_snp_p": 0.001}
+        for each in genes
+    ]
+    return Result(ranked(pa.Table.from_pylist(rows)), {"kind": "set-test-genes", "trait": {"name": trait}})
+
+
 def findings(*results, fdr=0.05):
     (only,) = findings_of(results, fdr)
     return only

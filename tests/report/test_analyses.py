@@ -52,7 +52,7 @@ def test_a_filtered_table_keeps_its_q_and_is_noticed_without_metadata():
     whole = result(SETS).table
     part = findings(Result(whole.slice(0, 2), {}))
     assert [row["q"] for row in part.analyses[0].tested] == whole["q"].to_pylist()[:2]
-    assert part.analyses[0].filtered
+    assert part.analyses[0].filtered and part.analyses[0].family_size == len(SETS)
     assert any("Rows were removed" in note for note in part.cautions())
 
 
@@ -67,7 +67,7 @@ def test_a_whole_table_is_never_called_filtered_even_when_rounded(seed):
 def test_without_q_nothing_is_significant():
     found = findings(Result(pa.table({"pathway": ["a", "b"], "p": [1e-9, 0.5]}), {}))
     assert not found.hits
-    assert found.answer() == ["The results have no q-values, so nothing is called significant."]
+    assert found.answer()[-1] == "The results have no q-values, so nothing is called significant."
 
 
 @pytest.mark.parametrize(
@@ -89,3 +89,12 @@ def test_a_damaged_table_is_refused(columns, cause):
 def test_na_from_r_is_not_the_name_of_a_locus():
     table = pa.table({"pathway": ["A"], "p": [0.5], "top_locus": ["NA"]})
     assert findings(Result(table, {})).pathways[0].top_locus == ""
+
+
+def test_a_set_that_was_too_large_to_map_keeps_its_number_of_genes():
+    row, _ = pathway("large", None)
+    large = (row | {"n_genes": 0, "status": "more than 250 genes"}, None)
+    sizes = [
+        findings(result([large], **meta)).pathways[0].n_genes for meta in ({"coverage": {"large": [300, 290, 280]}}, {})
+    ]
+    assert sizes == [280, None]

@@ -1,10 +1,8 @@
 """`report` on what the stages really write."""
 
-import html
 import re
 import shlex
 import shutil
-import subprocess
 
 import pytest
 
@@ -13,6 +11,7 @@ from gwaspath.report.methods import paragraphs
 from gwaspath.report.stage import build_report
 from gwaspath.result import Result
 from tests.report.made import pathway, result
+from tests.report.reading import rerun
 
 TRAIT = "--bfile cohort --pheno pheno.tsv --pheno-name QT --covar covar.tsv"
 TESTS = ["spca.tsv", "hiscom.tsv", "tests.tsv"]
@@ -26,8 +25,8 @@ def made(small, command, tmp_path_factory):
         for line in (
             f"spca map.parquet {TRAIT} --max-draws 500 -o draws.parquet --scores-out scores.tsv",
             "fit-null draws.parquet -o spca.tsv",
-            f"hiscom map.parquet {TRAIT} --draws 200 -o hiscom.tsv",
-            f"set-test map.parquet {TRAIT} --max-draws 500 -o tests.tsv",
+            f"hiscom map.parquet {TRAIT} --draws 200 -o hiscom.tsv --genes-out hiscom-genes.tsv",
+            f"set-test map.parquet {TRAIT} --max-draws 500 -o tests.tsv --genes-out genes.tsv",
             *(f"spca map.parquet {TRAIT} --max-draws 500 --shard {i}/2 -o shard{i}.tsv" for i in (1, 2)),
         ):
             command(*line.split())
@@ -77,6 +76,16 @@ def test_its_own_table_can_be_reported_again(command, tmp_path):
     assert [each.label for each in again.analyses] == ["spca", "hiscom", "artp", "competitive"]
 
 
+def test_gene_tables_join_their_trait_and_are_no_report_alone(command):
+    (found,) = build_report(list(map(read_result, [*TESTS, "genes.tsv", "hiscom-genes.tsv"]))).traits
+    scanned, fitted = (read_result(name).table.to_pylist() for name in ("genes.tsv", "hiscom-genes.tsv"))
+    assert {row["gene"]: row["p"] for row in found.genes.rows} == {row["gene"]: row["p"] for row in scanned}
+    for row in found.genes.rows:
+        own = [each["p"] for each in fitted if each["gene"] == row["gene"]]
+        assert row["p_hiscom"] == (min(1, min(own) * len(own)) if own else None)
+    assert "not of set-test-genes" in command("report", "genes.tsv", code=1).stderr
+
+
 def test_a_file_for_a_spreadsheet_is_bare_and_holds_no_formula(command, tmp_path):
     (tmp_path / "in.tsv").write_text("pathway\tp\tq\n=1+2\t0.5\t0.5\n@SUM(A1)\t0.5\t0.5\n")
     command("report", tmp_path / "in.tsv", "-o", tmp_path / "out.tsv")
@@ -110,11 +119,11 @@ def test_pdf_figures_and_the_page_appear_together_or_not_at_all(command, tmp_pat
 
 def test_a_filter_may_remove_any_line_of_metadata_or_every_row(monkeypatch):
     # Drawing is slow, and reads only keys that come with its plot.
-    monkeypatch.setattr("gwaspath.report.canvas.Plot.inline", lambda plot: "")
+    monkeypatch.setattr("gwaspath.report.canvas.Plot.inline", lambda plot, panel: "")
     for whole in map(read_result, TESTS):
         for key in whole.meta:
             meta = {name: value for name, value in whole.meta.items() if name != key}
-            assert "significant (q ≤ 0.05)" in build_report([Result(whole.table, meta)]).html()
+            assert "(q ≤ 0.05 in " in build_report([Result(whole.table, meta)]).html()
         assert "No pathway has a p-value" in build_report([Result(whole.table.slice(0, 0), whole.meta)]).html()
 
 
@@ -157,22 +166,17 @@ def test_the_printed_commands_and_methods_are_the_run_s(command, made, tmp_path,
     outputs = [f"{index}.parquet" for index in range(len(lines))]
     for line, output in zip(lines, outputs, strict=True):
         command(*shlex.split(line), "map.tsv", *cohort, "-o", output)
-    monkeypatch.setattr("gwaspath.report.canvas.Plot.inline", lambda plot: "")
+    monkeypatch.setattr("gwaspath.report.canvas.Plot.inline", lambda plot, panel: "")
     first = build_report(list(map(read_result, outputs)), fdr=0.3, top=2)
 
-    # A real shell reads the script, and hands each command's words back to be run in this process.
-    script = html.unescape(re.search(r'<pre id="commands">(.*?)</pre>', first.html(), re.DOTALL)[1])
-    echo = "gwaspath() { printf '%s\\0' \"$@\"; echo; }\n"
-    words = subprocess.run(["sh", "-ec", echo + script], capture_output=True, text=True, check=True).stdout
-    for line in words.splitlines():
-        command(*line.split("\0")[:-1])
+    rerun(first.html(), command)
     assert (tmp_path / "rerun/report.html").read_text("utf-8") == first.html()
 
     methods = " ".join(paragraphs(first.traits[0]))
     for phrase in (
         "logistic model adjusted for ",
         "minor allele frequency below 3%",
-        "Hardy-Weinberg exact p below 1e-06",
+        "Hardy-Weinberg exact p below 1e-06 in controls",
         "2.5 kb upstream or 10 kb downstream",
         "leaving out 2:1-90000000",
         "5%, 10%, … 100%",

@@ -1,0 +1,164 @@
+"""What is called a finding, a locus, and several loci."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gwaspath.report.stage import build_report
+from gwaspath.result import Result
+from tests.report.made import chosen, findings, gene, gene_table, nulls, pathway, result, selected
+
+A, B, C, D = gene("A", 1, 10), gene("B", 2, 10), gene("C", 3, 10), gene("D", 4, 10)
+ARTP = [pathway("bystander", 1e-30, D, without=0.5), pathway("first", 1e-9, A, B, without=0.01), *nulls(18)]
+COMPETITIVE = [
+    *(pathway(name, 1e-8) for name in ("first", "second", "rival; or not", "part")),
+    pathway("bystander", 0.4),
+    *nulls(15),
+]
+CHOSEN = [chosen("first", A, B, alternatives=["rival; or not"], accounts_for=["part"]), chosen("second", C)]
+
+
+def stepped(*pathways):
+    return result([(row | {"step": step}, drivers) for step, (row, drivers) in enumerate(pathways, 1)], "hiscom")
+
+
+def test_the_findings_are_the_selection_s_and_not_the_smallest_p():
+    found = findings(result(ARTP), selected(COMPETITIVE, *CHOSEN))
+    assert found.answer()[:3] == [
+        "2 of the 20 pathways are enriched for association, each given the others: first; second.",
+        "This comes from stepwise selection in the competitive test, at a family-wise level of 0.05.",
+        "1 of them has overlapping alternatives that could equally be the cause.",
+    ]
+    assert "2 pathways hold associated variants (q ≤ 0.05 in artp)." in found.answer()
+    first = found.signals[0]
+    assert (first.genes, [each.name for each in first.alternatives + first.others]) == (
+        ["A", "B"],
+        ["rival; or not", "part"],
+    )
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_lead_pathway_is_the_finding_that_accounts_for_a_pathway(wide):
+    rows = build_report([result(ARTP), selected(COMPETITIVE, *CHOSEN)]).table(wide).table.to_pylist()
+    leads = {row["pathway"]: row["lead_pathway"] for row in rows if row["lead_pathway"]}
+    assert leads == {"first": "first", "rival; or not": "first", "part": "first", "second": "second"}
+
+
+def test_the_report_s_own_table_keeps_the_findings():
+    first = build_report([result(ARTP), selected(COMPETITIVE, *CHOSEN)])
+    again = build_report([Result(first.table().table, {})])
+    assert again.traits[0].answer()[0] == first.traits[0].answer()[0]
+    assert again.table().table["lead_pathway"] == first.table().table["lead_pathway"]
+    assert [each.name for each in again.traits[0].signals[0].alternatives] == ["rival; or not"]
+
+
+def test_a_filter_that_removes_a_finding_s_row_does_not_remove_the_finding():
+    whole = selected(COMPETITIVE, *CHOSEN, counts={"pathways": 20})
+    part = Result(whole.table.slice(0, 1), {key: value for key, value in whole.meta.items() if key != "trait"})
+    found = build_report([part], top=0)
+    assert found.traits[0].answer()[0].startswith("2 of the 20 pathways") and "second" in found.html()
+
+
+def test_an_empty_selection_names_the_locus_and_no_finding():
+    found = findings(result(ARTP[:1] + nulls(19)), selected(nulls(20)), gene_table([D, gene("E", 9, 1, 0.2)]))
+    assert found.answer()[0] == "No finding: none of the 20 pathways was shown to be enriched for association."
+    assert found.answer()[-1] == (
+        "The only locus that is significant by itself is chr4:10.0 Mb (D), the top locus of 1 significant pathway."
+    )
+
+
+def test_without_a_selection_nothing_is_a_finding_and_the_answer_says_how_to_get_one():
+    found = findings(result(ARTP), result(COMPETITIVE, "competitive"))
+    assert found.signals == []
+    assert "name no finding" in found.answer()[0] and "set-test --stepwise" in found.answer()[1]
+    assert "4 pathways are enriched when tested alone (q ≤ 0.05 in competitive)." in found.answer()
+    assert "independent" not in " ".join(found.answer() + found.cautions())
+    assert any("Each test controls its own" in note for note in found.cautions())
+    assert not any("Each test" in note for note in findings(result(ARTP)).cautions())
+    assert findings(result(nulls(9))).answer()[-1] == "No pathway has q ≤ 0.05 in artp."
+
+
+def test_with_too_few_genes_hiscom_selects_but_one_locus_is_no_finding():
+    few = result(nulls(20), "competitive", selection={"findings": None, "reason": "too few genes"})
+    assert "hiscom --stepwise" in findings(few).answer()[1]
+    sets = [pathway("eQTL", 1e-30, D, without=0.5), pathway("broad", 1e-9, A, B, without=1e-6)]
+    part = pathway("part", 1e-7, B, without=0.5)
+    found = findings(result([*sets, part]), stepped(*sets), few)
+    assert [(each.lead.name, [other.name for other in each.others]) for each in found.signals] == [("broad", ["part"])]
+    assert "It selected eQTL, which is not a finding: no second locus was shown." in found.answer()
+
+
+def test_hiscom_alone_cannot_show_a_second_locus():
+    found = findings(stepped(pathway("w", 1e-9, A, B)))
+    assert found.signals == [] and any("selected w" in text and "artp or spca" in text for text in found.answer())
+
+
+def test_the_competitive_selection_leads_and_the_others_are_told():
+    both = [pathway("bystander", 1e-9, A, B, without=1e-9)]
+    other = selected(COMPETITIVE[1:], chosen("part"), parameters={"set-test": {"condition": ["first"]}})
+    found = findings(other, result(both), stepped(*both), selected(COMPETITIVE, *CHOSEN))
+    assert [each.lead.name for each in found.signals] == ["first", "second"]
+    assert any(text.endswith("chose part.") for text in found.answer())
+    assert found.cautions()[-1].endswith("chose bystander.")
+    assert findings(other).answer()[0].endswith("enriched for association beyond first: part.")
+
+
+def test_several_loci_is_corrected_for_the_pathways_and_for_the_tries():
+    def verdict(others, *without):
+        tries = zip(without, ("artp", "spca"), strict=False)
+        made = [result([pathway("w", 1e-9, A, B, without=p), *nulls(others)], method) for p, method in tries]
+        return findings(*made).hits[0].rests_on
+
+    assert [verdict(others, 0.001) for others in (48, 50)] == ["several loci", "one locus"]
+    assert [verdict(others, 0.001, 0.4) for others in (23, 25)] == ["several loci", "one locus"]
+
+
+@pytest.mark.parametrize(
+    ("second", "mhc", "verdict"),
+    [
+        ((6, 29.8), False, "one locus"),
+        ((6, 33), True, "one locus"),
+        ((6, 33), False, "several loci"),
+        ((7, 29), True, "several loci"),
+    ],
+)
+def test_a_second_locus_must_be_out_of_the_reach_of_the_first(second, mhc, verdict):
+    sets = [pathway("w", 1e-30, gene("TOP", 6, 29, 30), gene("NEXT", *second), without=1e-9, mhc=mhc)]
+    assert findings(result(sets)).hits[0].rests_on == verdict
+
+
+def test_the_mhc_is_one_locus_of_the_human_genome_only():
+    ends = [pathway(f"at {mb}", mb * 1e-9, gene(f"H{mb}", 6, mb), without=0.5) for mb in (29, 33)]
+    places = [[locus.place for locus in findings(result(ends, build=build)).loci] for build in ("GRCh37", None)]
+    assert places == [["chr6:29.0-33.0 Mb (MHC)"], ["chr6:29.0 Mb", "chr6:33.0 Mb"]]
+
+
+def test_gene_properties_are_not_pathways():
+    found = build_report([result(ARTP), result([pathway("Liver", 1e-9), pathway("Skin", 0.5)], "property")])
+    assert len(found.traits[0].pathways) == len(ARTP)
+    assert found.traits[0].answer()[-1] == "Of 2 gene properties, 1 has q ≤ 0.05: Liver."
+    assert [row["pathway"] for row in found.table().table.to_pylist() if row["method"] == "property"] == [
+        "Liver",
+        "Skin",
+    ]
+
+
+def test_a_gene_table_joins_only_its_own_trait(caplog):
+    traits = [result(ARTP, trait=name) for name in ("BT", "QT")]
+    found = build_report([*traits, gene_table([A], "QT"), gene_table([B], "other")])
+    assert [[row["gene"] for row in each.genes.rows] for each in found.traits] == [[], ["A"]]
+    assert "left out a table of set-test-genes" in caplog.text
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.dictionaries(st.tuples(st.integers(1, 2), st.integers(1, 14)), st.sampled_from([0.3, 7, 20]), min_size=1))
+def test_loci_divide_the_strong_genes_at_every_gap(weights):
+    # Steps of 0.6 Mb make neighbours one locus, but not the next but one.
+    genes = [gene(f"{chrom}/{step}", chrom, 0.6 * step, weight) for (chrom, step), weight in weights.items()]
+    sets = [pathway(each["gene"], 1e-9, each, without=0.5) for each in genes]
+    loci = findings(result(sets), gene_table(genes)).loci
+    strong = {place for place, weight in weights.items() if weight > 1}
+    assert len(loci) == sum((chrom, step - 1) not in strong for chrom, step in strong)
+    assert sorted(name for locus in loci for name in locus.genes) == sorted(f"{c}/{s}" for c, s in strong)
+    for locus in loci:
+        assert set(locus.genes) <= {each.name for each in locus.pathways}
