@@ -115,9 +115,14 @@ def _saved(panels: Sequence[Panel], file_format: str, salt: str, title: str) -> 
     return buffer.getvalue()
 
 
+def inches(area: SubFigure | Axes) -> tuple[float, float]:
+    """Its width and height."""
+    return area.bbox.width / area.figure.dpi, area.bbox.height / area.figure.dpi
+
+
 def inset(part: SubFigure, left: float, bottom: float, right: float, top: float) -> Axes:
     """Axes within these margins, in inches. An automatic layout would double the time."""
-    width, height = part.bbox.size / part.dpi
+    width, height = inches(part)
     axes = part.add_axes((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
     # Labels that are placed by hand are not placed by measuring every tick, which is most of a plot's time.
     axes.xaxis.set_label_coords(0.5, -0.26 / (height - bottom - top))

@@ -10,7 +10,7 @@ from gwaspath.report import wording
 from gwaspath.report.analyses import PROPERTY, Analysis, by_trait
 from gwaspath.report.evidence import SELF_CONTAINED, SEVERAL, UNKNOWN, Evidence, pathways_of
 from gwaspath.report.genes import GENE_TABLES, Genes, genes_by_trait
-from gwaspath.report.loci import Locus, loci_of
+from gwaspath.report.loci import AssociatedLocus, loci_of
 from gwaspath.report.selection import Selection, Signal, selections
 from gwaspath.result import Result
 
@@ -100,7 +100,7 @@ class Findings:
         )
 
     @cached_property
-    def loci(self) -> list[Locus]:
+    def loci(self) -> list[AssociatedLocus]:
         """The loci that are associated by themselves, strongest first."""
         return loci_of(self.analyses, self.genes, self.associated)
 

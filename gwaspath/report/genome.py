@@ -10,7 +10,7 @@ from matplotlib.figure import SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from gwaspath.report.analyses import Analysis
-from gwaspath.report.canvas import BLUE, GREEN, GREY, HALF, INK, ORANGE, PALE, RED, Panel, inset
+from gwaspath.report.canvas import BLUE, GREEN, GREY, HALF, INK, ORANGE, PALE, RED, Panel, inches, inset
 from gwaspath.report.evidence import Evidence, Span, span_of
 from gwaspath.report.text import shortened
 from gwaspath.result import Meta
@@ -67,16 +67,12 @@ def _spread(places: np.ndarray, gap: float) -> np.ndarray:
     return np.clip(middle, 0, 1 - steps[-1]) + steps
 
 
-def _inches(axes: Axes) -> np.ndarray:
-    return axes.bbox.size / axes.figure.dpi
-
-
 def draw_chromosomes(axes: Axes, genome: GenomeAxis) -> None:
     """Make the x axis the genome, with as many chromosomes named as there is room for."""
     across = axes.get_xaxis_transform()
     shaded = [(start, end - start) for start, end in list(genome.bounds.values())[1::2]]
     axes.broken_barh(shaded, (0, 1), color=PALE, linewidth=0, transform=across)
-    edge, (width, height) = -1.0, _inches(axes)
+    edge, (width, height) = -1.0, inches(axes)
     for name, (start, end) in genome.bounds.items():
         label, middle = shortened(name, 8), (start + end) / 2
         half = _CHARACTER * (len(label) + 0.6) / 2 / width
@@ -88,7 +84,7 @@ def draw_chromosomes(axes: Axes, genome: GenomeAxis) -> None:
 
 def label_genes(axes: Axes, genome: GenomeAxis, genes: Sequence[Meta]) -> None:
     """Name the first of `genes` above the plot: as many as fit in half of its width."""
-    (width, height), across = _inches(axes), axes.get_xaxis_transform()
+    (width, height), across = inches(axes), axes.get_xaxis_transform()
     if not (named := sorted(genes[: max(_MOST_LABELS, int(width / _LABEL / 2))], key=genome.place)):
         return
     at = np.array([genome.place(gene) for gene in named])
@@ -121,7 +117,7 @@ def _genes(pathway: Evidence, analyses: Sequence[Analysis], genome: GenomeAxis, 
 
 def _gene_tracks(axes: Axes, genes: Sequence[Meta], left: float, right: float) -> None:
     """Genes as named bars, each on the first track with room, or else left out."""
-    per_character = (right - left) * _CHARACTER / _inches(axes)[0]
+    per_character = (right - left) * _CHARACTER / inches(axes)[0]
     taken: list[list[tuple[float, float]]] = [[] for _ in range(_GENE_TRACKS)]
     for gene in genes:
         name = shortened(gene["gene"], 14)

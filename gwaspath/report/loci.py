@@ -25,7 +25,7 @@ class _Peak(NamedTuple):
 
 
 @dataclass(eq=False)
-class Locus:
+class AssociatedLocus:
     """A run of associated genes."""
 
     span: Span
@@ -64,12 +64,12 @@ def gene_level(analyses: Sequence[Analysis], genes: Genes) -> float:
     return GENE_LEVEL / (max(counts) or 20_000)
 
 
-def loci_of(analyses: Sequence[Analysis], genes: Genes, hits: Sequence[Evidence]) -> list[Locus]:
+def loci_of(analyses: Sequence[Analysis], genes: Genes, hits: Sequence[Evidence]) -> list[AssociatedLocus]:
     """The loci, strongest first, each with the `hits` whose top locus is nearest to it."""
     level, build = gene_level(analyses, genes), analyses[0].meta.get("build")
     peaks = set(_from_table(genes, level) if genes.placed else _from_drivers(analyses, level))
-    on_chrom: dict[str, list[Locus]] = defaultdict(list)
-    home: dict[_Peak, Locus] = {}
+    on_chrom: dict[str, list[AssociatedLocus]] = defaultdict(list)
+    home: dict[_Peak, AssociatedLocus] = {}
     for peak in sorted(peaks):
         # An unknown build may be another species', with no MHC there.
         run, mhc = on_chrom[peak.span.chrom], bool(build) and in_mhc(build, *peak.span)
@@ -77,7 +77,7 @@ def loci_of(analyses: Sequence[Analysis], genes: Genes, hits: Sequence[Evidence]
             run[-1].span = run[-1].span._replace(end=max(run[-1].span.end, peak.span.end))
             run[-1].mhc |= mhc
         else:
-            run.append(Locus(peak.span, mhc))
+            run.append(AssociatedLocus(peak.span, mhc))
         home[peak] = run[-1]
     ranked = sorted(peaks, key=lambda peak: (peak.strength, peak))
     for locus, name in dict.fromkeys((home[peak], peak.gene) for peak in ranked):

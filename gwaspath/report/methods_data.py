@@ -55,8 +55,8 @@ def _confounding(found: Meta) -> Iterator[str]:
     if found["model"] == "mixed":
         axes = f", after {counted(found['axes'], 'principal component')} of ancestry" if found.get("axes") else ""
         yield (
-            "Every test allowed for ancestry and relatedness by a mixed model, with kinship from the genotypes. "
-            f"Kinship explained {100 * found['share']:.1f}% of the variance{axes}."
+            "Every test allowed for ancestry and relatedness by a mixed model, with kinship from autosomal SNPs. "
+            f"By REML, kinship explained {100 * found['share']:.1f}% of the variance{axes}."
         )
     elif found.get("confounded"):
         yield "The genotypes showed ancestry or kinship beyond the covariates, which was not modelled."
@@ -133,7 +133,7 @@ def _mapping(analysis: Analysis) -> Iterator[str]:
     else:
         up, down = options["window"]
         reach = f"{up:g} kb" if up == down else f"{up:g} kb upstream or {down:g} kb downstream"
-        build = meta.get("build") or "build not checked"
+        build = f"taken to be on {meta['build']}" if meta.get("build") else "build not checked"
         source = builtin.get("genes") or (
             f"genes of {file_names(options['genes'])} ({build})" if options["genes"] else ""
         )

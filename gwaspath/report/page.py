@@ -78,23 +78,27 @@ def page(traits: Sequence[Findings], figures: Sequence[Figures], parameters: Met
     )
     analyses = [analysis for findings in traits for analysis in findings.analyses]
     methods = [paragraphs(findings) for findings in traits]
-    return _environment().get_template("page.html").render(
-        version=__version__,
-        style=Markup(style),
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        traits=list(zip(traits, figures, methods, strict=True)),
-        references=cited_in(" ".join(paragraph for texts in methods for paragraph in texts)),
-        # Escaped here and not on output, which would spell out its line breaks.
-        commands=Markup.escape(commands(traits, parameters)),
-        unrecorded=[analysis.label for analysis in analyses if not reproducible(analysis)],
-        inputs=_inputs(analyses),
-        numbers=[{pathway: number for number, pathway in enumerate(each.pathways, 1)} for each in traits],
-        questions={name: method.question for name, method in METHODS.items()},
-        without_level=WITHOUT_LEVEL,
-        loci=loci,
-        overview=overview,
-        page_data=page_data,
-        wording=wording,
-        dropped=_dropped,
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(
+            version=__version__,
+            style=Markup(style),
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            traits=list(zip(traits, figures, methods, strict=True)),
+            references=cited_in(" ".join(paragraph for texts in methods for paragraph in texts)),
+            # Escaped here and not on output, which would spell out its line breaks.
+            commands=Markup.escape(commands(traits, parameters)),
+            unrecorded=[analysis.label for analysis in analyses if not reproducible(analysis)],
+            inputs=_inputs(analyses),
+            numbers=[{pathway: number for number, pathway in enumerate(each.pathways, 1)} for each in traits],
+            questions={name: method.question for name, method in METHODS.items()},
+            without_level=WITHOUT_LEVEL,
+            loci=loci,
+            overview=overview,
+            page_data=page_data,
+            wording=wording,
+            dropped=_dropped,
+        )
     )

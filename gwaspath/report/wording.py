@@ -158,7 +158,7 @@ def checks(findings: "Findings") -> Iterator[str]:
         if each["variance"]:
             yield f"The trait's variance was modelled as depending on {first_few(each['variance'], 4)}."
     for build in findings.recorded("build"):
-        yield f"SNPs and genes are on {build}."
+        yield f"The build is taken to be {build}."
 
 
 def warnings(findings: "Findings") -> list[str]:
@@ -166,7 +166,8 @@ def warnings(findings: "Findings") -> list[str]:
     found = all_warnings(analysis.meta for analysis in findings.analyses)
     for analysis in findings.analyses:
         options = analysis.parameters("map-snps")
-        if options and not options.get("annot") and not analysis.meta.get("build"):
+        told = any("genome build" in text for text in found)
+        if options and not (options.get("annot") or analysis.meta.get("build") or told):
             how = "could not be checked" if options.get("check_build", True) else "was not checked"
             found.append(f"The genome build {how}. If the SNPs' and the genes' differ, every result is wrong.")
         found += _warnings_about(analysis)
