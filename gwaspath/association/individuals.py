@@ -30,7 +30,7 @@ class Individuals:
         self._study, self._seed, self._precision = study, seed, precision
         self.samples, self.genotypes = study.samples, study.genotypes
         self.people = People(self.samples.fid, self.samples.iid)
-        self.width = len(self.samples.iid)
+        self.width, self.resident = len(self.samples.iid), 0
         self.snp_bytes = row_bytes(self.genotypes, self.width, study.missing_rate)
 
     @cached_property

@@ -68,6 +68,7 @@ class Mixed(Individuals):
         super().__init__(study, seed, precision)
         self.model = MixedModel(self.null, fit)
         self.snp_bytes += FLOAT32 * self.width
+        self.resident = fit.whitener.values.nbytes
 
     @property
     def _traits(self) -> MixedModel:

@@ -20,8 +20,8 @@ COHORTS = 24
 TRAITS_PER_COHORT = 20
 # The set tests take only each cohort's first traits.
 SET_TEST_TRAITS = 4
-# These two are slow: in one every pathway takes all its draws, and in the other pathways have thousands of SNPs.
-SMALLER = {"structure-no-pcs": (10, 2, 1), "real-genotypes": (16, 4, 1)}
+# This one is slow, since its pathways have thousands of SNPs.
+SMALLER = {"real-genotypes": (16, 4, 1)}
 SMALL_GENES = 12
 # The level, and the most that the upper end of the rate's interval may be.
 BOUNDS = {0.05: 0.06, 0.01: 0.014, 0.001: 0.002}

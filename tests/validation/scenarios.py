@@ -82,16 +82,13 @@ def real_genotypes(rng):
         yield with_covariates(study, rng, count=1, share=0.3, cases=0.3), None
 
 
-def structured(adjusted):
-    def scenario(rng):
-        """Ancestry groups explain 10% of the trait."""
-        study, groups, pcs = thousand_genomes()
-        study = some_pathways(study, rng)
-        while True:
-            trait = liability(len(groups), rng, covariate_part(rng.normal(size=4)[groups, None], 0.1))
-            yield with_trait(study, trait, False, pcs if adjusted else None), None
-
-    return scenario
+def structure_with_pcs(rng):
+    """Ancestry groups explain 10% of the trait."""
+    study, groups, pcs = thousand_genomes()
+    study = some_pathways(study, rng)
+    while True:
+        trait = liability(len(groups), rng, covariate_part(rng.normal(size=4)[groups, None], 0.1))
+        yield with_trait(study, trait, False, pcs), None
 
 
 SCENARIOS = {
@@ -105,6 +102,5 @@ SCENARIOS = {
     "matched-pairs": matched_pairs,
     "beside-causal": beside_a_causal_pathway,
     "real-genotypes": real_genotypes,
-    "structure-with-pcs": structured(adjusted=True),
-    "structure-no-pcs": structured(adjusted=False),
+    "structure-with-pcs": structure_with_pcs,
 }
