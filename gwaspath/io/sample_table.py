@@ -136,7 +136,7 @@ def read_sample_list(path: Path, samples: Sequence[SampleKey], must_match: bool)
     return listed
 
 
-def read_variant_list(path: Path, known: pa.Array | None = None) -> list[str]:
+def read_variant_list(path: Path, known: pa.Array) -> list[str]:
     """Every word of the file is a variant's ID, as in PLINK.
 
     Commas and semicolons separate IDs, unless a word that holds one is itself among the `known` IDs.
@@ -144,7 +144,7 @@ def read_variant_list(path: Path, known: pa.Array | None = None) -> list[str]:
     lines = [(number, line) for number, line in read_lines(path) if not is_comment(line)]
     words = [unquoted(word.strip(",;")) for _, line in lines for word in line.split()]
     joined = [word for word in words if "," in word or ";" in word]
-    if not joined or (known is not None and among(known, joined).any()):
+    if not joined or among(known, joined).any():
         return words
     return [word for row in split_rows(path, lines) for word in " ".join(row.fields).split()]
 

@@ -299,3 +299,14 @@ def test_sexes_in_any_spelling_and_a_psams_trait_under_its_own_name(tmp_path):
     rows = [[f"s{i}", sex, 3.5] for i, sex in enumerate(["1", "2.0", "2e0", "Male", "F", "NA", "-9", "nan"])]
     found = read_psam(write_rows(tmp_path / "x.psam", [["#IID", "SEX", "Ldl"], *rows]))
     assert found.sex.tolist() == [1, 2, 2, 1, 2, 0, 0, 0] and found.trait_name == "Ldl"
+
+
+@pytest.mark.parametrize("flag", ["extract", "exclude"])
+def test_lists_of_ids_with_commas_pick_the_same_snps(cohort, flag):
+    found = []
+    for form in ("rs{}_{}", "{}:{}[b37]A,G"):
+        for row in cohort.bim:
+            row[1] = form.format(row[0], row[3])
+        listed = write_rows(cohort / "list", [row[1:2] for row in cohort.bim[::2]])
+        found.append(numbers(cohort.write().study(**{flag: listed})))
+    assert found[0] == found[1] and 20 < len(found[0]["snps"]) < 34
