@@ -10,7 +10,7 @@ from gwaspath.errors import InputError
 from gwaspath.inputs.account import Dropped, input_entries
 from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.membership import count_untested
-from gwaspath.inputs.near_copies import NEAR_COPY, near_copies
+from gwaspath.inputs.near_copies import NEAR_COPY, stands_for
 from gwaspath.inputs.quality import Groups, passing_dosages, too_often_missing
 from gwaspath.inputs.roster import read_roster
 from gwaspath.inputs.snp_map import checked_map, count_removed, edited_input, gene_sets
@@ -81,13 +81,16 @@ class Genotyped:
         groups = Groups(roster.sex[kept] == MALE, roster.founder[kept], controls)
         thresholds, calls = (cohort.geno, cohort.hwe, cohort.maf), roster.calls.subset(kept)
         dosages, a1_sign, missing_rate = passing_dosages(calls, variants, rows, groups, thresholds, self.dropped, trait)
-        copies = near_copies(variants, dosages, a1_sign, (self._map.gene, self._map.row), oriented)
-        rows = self.dropped.snps(variants, dosages.rows, copies, NEAR_COPY)
-        dosages, a1_sign = dosages.subset(~copies), a1_sign[~copies]
+        copies = stands_for(variants, dosages, a1_sign, (self._map.gene, self._map.row), oriented)
+        if copies is not None:
+            self.dropped.snps(variants, dosages.rows, copies == 0, NEAR_COPY)
+            proxies = np.flatnonzero(copies)
+            dosages, a1_sign, copies = dosages.subset(proxies), a1_sign[proxies], copies[proxies]
+        rows = dosages.rows
         ids, a1 = (
             texts.to_numpy(zero_copy_only=False) for texts in (snp_names(variants, rows), take(variants.a1, rows))
         )
-        snps = Snps(ids, variants.chrom_names(rows), variants.pos[rows], a1, a1_sign)
+        snps = Snps(ids, variants.chrom_names(rows), variants.pos[rows], a1, a1_sign, copies=copies)
         genes, pathways = gene_sets(self._map, rows, self.dropped)
         # Arrow keeps freed memory for itself, and the tests that follow use only NumPy.
         pa.default_memory_pool().release_unused()

@@ -44,36 +44,37 @@ def is_dense(variants: Variants, rows: np.ndarray) -> bool:
     return len(rows) > _DENSE_SNPS * stretches
 
 
-def near_copies(
+def stands_for(
     variants: Variants,
     dosages: Dosages,
     a1_sign: np.ndarray,
     pairs: tuple[np.ndarray, np.ndarray],
     oriented: np.ndarray | None,
-) -> np.ndarray:
-    """(M,) which of `dosages` to leave out, given the map's `pairs` of a gene and a variant's row.
+) -> np.ndarray | None:
+    """(M,) how many of `dosages` each stands for, which is 0 if it is left out; None unless the data are dense.
+
+    `pairs` are the map's genes and their variants' rows.
 
     Along the genome, a SNP goes if one that was kept before it is in just the same genes and has r^2 of at least
     `MIN_R2` with it. So each gene keeps a proxy of its own for each of its SNPs. A variant that is not
     `oriented`, and so is left out of the signed tests, stands only for others that are not.
     """
     rows, calls = dosages.rows, dosages.calls
-    copies = np.zeros(len(rows), bool)
     if not _enabled.get() or not is_dense(variants, rows):
-        return copies
-    people = len(dosages.male)
+        return None
+    people, copies = len(dosages.male), np.ones(len(rows), np.int32)
     if people > _PEOPLE:
         calls = calls.subset(np.arange(people) * _PEOPLE % people < _PEOPLE)
         people = _PEOPLE
     groups = _gene_groups(*pairs, len(variants))[rows] + variants.chrom[rows]
     signed = np.ones(len(rows), bool) if oriented is None else oriented[rows]
-    # The ring of SNPs last kept: their calls; and their group, sum, variance and whether they are signed.
+    # The ring of SNPs last kept: their calls; and their group, sum, variance, whether they are signed, and index.
     ring = np.zeros((_NEIGHBOURS, -(-people // 32)), np.uint64)
-    facts, count = np.zeros((_NEIGHBOURS, 4), np.int64), 0
+    facts, count = np.zeros((_NEIGHBOURS, 5), np.int64), 0
     for start in range(0, len(rows), _CHUNK):
         part = slice(start, start + _CHUNK)
         words = calls.words(rows[part])
-        count = _scan(words, a1_sign[part], groups[part], signed[part], people, ring, facts, count, copies[part])
+        count = _scan(words, a1_sign[part], groups[part], signed[part], people, ring, facts, count, start, copies)
     return copies
 
 
@@ -105,11 +106,12 @@ def _scan(
     ring: np.ndarray,
     facts: np.ndarray,
     count: int,
+    first: int,
     copies: np.ndarray,
 ) -> int:
-    """Mark `copies` among `words`, and put the others in the ring, which has had `count` SNPs; return the new count.
+    """Add each SNP from index `first` to the `copies` of its proxy, or put it in the ring, which has had `count` SNPs.
 
-    A missing call has no minor allele.
+    Returns the new count. A missing call has no minor allele.
     """
     minor = np.empty(words.shape[1], np.uint64)
     for i in range(len(words)):
@@ -128,11 +130,13 @@ def _scan(
             if facts[slot, 0] == groups[i] and facts[slot, 3] >= signed[i]:
                 covariance = people * _product(minor, ring[slot]) - total * facts[slot, 1]
                 if covariance * covariance >= MIN_R2 * (variance * facts[slot, 2]):
-                    copies[i] = True
+                    copies[facts[slot, 4]] += 1
+                    copies[first + i] = 0
                     break
-        if not copies[i]:
+        if copies[first + i]:
             slot = count % _NEIGHBOURS
             ring[slot] = minor
             facts[slot, 0], facts[slot, 1], facts[slot, 2], facts[slot, 3] = groups[i], total, variance, signed[i]
+            facts[slot, 4] = first + i
             count += 1
     return count

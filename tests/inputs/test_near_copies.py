@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+from gwaspath.association.summaries import summarise
 from gwaspath.inputs import near_copies
 from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.genotyped import Genotyped
 from gwaspath.inputs.near_copies import MIN_R2, NEAR_COPY, every_snp
+from gwaspath.runtime import Runtime
 from tests.reference.plink2_files import imputed, study_of, write_pgen
 from tests.reference.small_cohort import dropped, numbers, small_cohort
 
@@ -31,7 +33,7 @@ def dense_cohort(folder, spacing=100, samples=150, seed=0):
 
 
 def literal(study, people=slice(None)):
-    """The IDs that are kept of a study of every SNP."""
+    """The IDs that are kept of a study of every SNP, and how many each stands for."""
     x = study.genotypes.centred(np.arange(len(study.snps.id)))
     homozygote = study.genotypes.values[:, :3].min(axis=1, keepdims=True)
     called = study.genotypes.subset(np.arange(len(x)))
@@ -39,11 +41,12 @@ def literal(study, people=slice(None)):
     counts = (np.rint(x - homozygote) * called.centred(np.arange(len(x))))[:, people]
     r2 = np.corrcoef(counts) ** 2
     genes = [{gene.name for gene in study.genes if snp in gene.snps} for snp in range(len(x))]
-    kept = []
+    kept = {}
     for snp in range(len(x)):
-        if not any(genes[other] == genes[snp] and r2[snp, other] >= MIN_R2 for other in kept[-128:]):
-            kept.append(snp)
-    return study.snps.id[kept].tolist()
+        near = (other for other in list(kept)[:-129:-1] if genes[other] == genes[snp] and r2[snp, other] >= MIN_R2)
+        proxy = next(near, snp)
+        kept[proxy] = kept.get(proxy, 0) + 1
+    return study.snps.id[list(kept)].tolist(), list(kept.values())
 
 
 @pytest.mark.parametrize(("seed", "samples", "people"), [(0, 150, 4096), (1, 128, 4096), (2, 200, 100)])
@@ -54,7 +57,9 @@ def test_the_snps_kept_are_those_of_the_literal_rule(tmp_path, monkeypatch, seed
     with every_snp():
         whole = cohort.study()
     study = cohort.study()
-    assert study.snps.id.tolist() == literal(whole, slice(None, None, 2 if people < samples else 1))
+    assert (study.snps.id.tolist(), study.snps.copies.tolist()) == literal(
+        whole, slice(None, None, 2 if people < samples else 1)
+    )
     assert dropped(study.meta, "snps")[NEAR_COPY] == len(whole.snps.id) - len(study.snps.id) > SNPS / 3
     assert {gene.name for gene in study.genes} == {gene.name for gene in whole.genes}
 
@@ -86,3 +91,16 @@ def test_a_snp_without_a_sign_stands_for_none_that_has_one(tmp_path):
     kept = genotyped.passing(rows, people, oriented=oriented).dosages.rows
     assert np.array_equal(kept[oriented[kept]], genotyped.passing(rows[oriented[rows]], people).dosages.rows)
     assert 0 < (~oriented[kept]).sum() < (~oriented).sum()
+
+
+def test_a_genes_first_pc_is_that_of_all_its_variants(tmp_path):
+    """Forty copies of one SNP outweigh six looser SNPs, though only one of the forty is kept."""
+    cohort, rng = dense_cohort(tmp_path), np.random.default_rng(2)
+    common, other = rng.binomial(2, 0.4, (2, 150))
+    cohort.dosages[:40] = common
+    cohort.dosages[40:46] = np.where(rng.random((6, 150)) < 0.2, rng.binomial(2, 0.4, (6, 150)), other)
+    cohort.genes[0][3], cohort.genes[1][2] = cohort.bim[45][3], cohort.bim[46][3]
+    study = cohort.write().study(cohort.map(window=0))
+    assert len(study.genes[0].snps) == 7
+    pc = summarise(study, 150, np.array([0]), 1, None, Runtime(threads=1)).pcs[0]
+    assert abs(np.corrcoef(pc, common[[int(iid[1:]) for iid in study.samples.iid]])[0, 1]) > 0.99

@@ -55,7 +55,8 @@ def test_counts_from_packed_bytes_equal_counts_of_dosages(tmp_path, samples):
 
 
 def test_file_that_shrinks_after_it_was_checked(tmp_path):
-    _, _, bed = random_bed(tmp_path, 8)
+    # A row must be longer than the C library's buffer, through which pgenlib reads.
+    _, _, bed = random_bed(tmp_path, 40_000)
     bed.path.write_bytes(bed.path.read_bytes()[:-1])
     with pytest.raises(InputError, match=r"cut short|truncated"):
-        a1_dosages(bed, np.array([39]))
+        a1_dosages(bed, np.array([0, 39]))

@@ -29,7 +29,9 @@ METHODS = ("spca", "hiscom", "artp", "competitive")
 SETS, SIZES = 300, (4, 12)
 TRAITS, NULL_SETS, REAL_SETS = 60, 40, 100
 # Each trait has so many planted sets, with one causal SNP in each of so many genes.
-PLANTED, CAUSAL, HERITABILITY = 8, 3, 0.75
+PLANTED, CAUSAL = 8, 3
+# Traits take these in turn, so that no method's power is all near 0 or 1.
+HERITABILITIES = (0.4, 0.6, 0.8)
 LEVELS = (0.01, 0.001)
 GENOME_WIDE = 29.72  # z^2 at p = 5e-8
 
@@ -95,13 +97,13 @@ def null_trait(folder, number):
 def planted_trait(folder, number):
     """For each method, the planted sets' p (2, PLANTED): by default and with every SNP, of which any may be causal."""
     rng, (default, whole) = rng_for("density", "power", number), studies(folder, False)
-    names = some_names(whole, PLANTED, rng)
+    names, share = some_names(whole, PLANTED, rng), HERITABILITIES[number % len(HERITABILITIES)]
     causal = [
         snp
         for pathway in only(whole, names).pathways
         for _, snp in causal_snps([whole.genes[gene].snps for gene in pathway.genes], CAUSAL, rng)
     ]
-    trait = liability(len(whole.samples.iid), rng, genetic_part(whole.genotypes.centred(causal), HERITABILITY, rng))
+    trait = liability(len(whole.samples.iid), rng, genetic_part(whole.genotypes.centred(causal), share, rng))
     return paired([p_values(with_trait(only(study, names), trait), number) for study in (default, whole)], names)
 
 
