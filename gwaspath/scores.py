@@ -120,7 +120,11 @@ class GenePcs(Protocol):
 
     @property
     def linear(self) -> bool:
-        """Whether V is the identity whatever the effects are. If not, this is also a `Reweighted`."""
+        """Whether V is `weight` times the identity whatever the effects are. If not, this is also a `Reweighted`."""
+
+    @property
+    def weight(self) -> float:
+        """The mean of V's diagonal."""
 
     def given(self, rows: np.ndarray) -> "GenePcs":
         """The model with these PCs, and no others, among its covariates."""
@@ -192,6 +196,10 @@ class Source(Protocol):
     @property
     def snp_bytes(self) -> float:
         """The memory that each SNP of a block takes even when it is not held."""
+
+    @property
+    def resident(self) -> int:
+        """The memory that the source itself holds."""
 
     def keep(self, n_draws: int) -> None:
         """Keep so many draws in memory for all blocks, and not make them again. It changes no score."""

@@ -104,12 +104,14 @@ class Study:
     genotypes: Genotypes | None
     meta: Meta  # the map's metadata, with the cohort's options, fingerprints, counts and what was dropped
     missing_rate: float = 0  # the largest share of any SNP's calls that is missing
+    # For a large cohort: a source whose cost does not grow with the people. The tests use it in place of `source`.
+    shortcut: "Callable[[Study, int], Source] | None" = None
 
     @property
     def signed(self) -> bool:
         """Whether the tests that need the direction of effects can run."""
         return self.snps.oriented is None or bool(self.snps.oriented.any())
 
-    def scores(self, seed: int) -> Source:
-        """The trait's scores, and null draws from `seed`."""
-        return self.source(self, seed)
+    def scores(self, seed: int, exact: bool = False) -> Source:
+        """The trait's scores, and null draws from `seed`. An `exact` source takes no `shortcut`."""
+        return (self.source if exact or not self.shortcut else self.shortcut)(self, seed)

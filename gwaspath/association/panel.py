@@ -7,10 +7,10 @@ import numpy as np
 
 from gwaspath.association.panel_ld import Noise, covariance_blocks, swamped
 from gwaspath.association.panel_pcs import PanelPcs
-from gwaspath.association.summaries import summarise
+from gwaspath.association.summaries import Summaries, summarise
 from gwaspath.association.variables import RowVariables
 from gwaspath.runtime import Runtime
-from gwaspath.scores import Effect
+from gwaspath.scores import Effect, People
 from gwaspath.stats.score_tails import normal_tails
 from gwaspath.stats.taper import Taper
 from gwaspath.study import Study
@@ -38,11 +38,12 @@ class Summary:
 class PanelScores:
     """U = z sd, with sd from the panel. A draw is the panel's centred genotypes times normal noise."""
 
-    people, dof, snp_bytes = None, _ENDLESS, 0.0
+    people: People | None = None
+    dof, snp_bytes, resident = _ENDLESS, 0.0, 0
 
     def __init__(self, study: Study, summary: Summary, seed: int) -> None:
         assert study.genotypes
-        self._study, self._n, self._seed = study, summary.n, seed
+        self.study, self._n, self._seed = study, summary.n, seed
         self.genotypes, self.z = study.genotypes, summary.z.astype(np.float32)
         self.width, self.ld_dof = summary.n_panel, summary.n_panel - 1
         self.taper = Taper.along(study.snps.ld_axis)
@@ -58,15 +59,18 @@ class PanelScores:
 
     def unresolved(self, lead: int, snps: np.ndarray) -> np.ndarray:
         kept = self.taper[np.array([lead])].between(self.taper[snps])[0]
-        doubtful, oriented = swamped(self.z[lead], kept, self.width), self._study.snps.oriented
+        doubtful, oriented = swamped(self.z[lead], kept, self.width), self.study.snps.oriented
         # Without both directions, what the lead explains cannot be subtracted.
         return doubtful if oriented is None else doubtful | ((kept > 0) & ~(oriented[snps] & oriented[lead]))
 
     def gene_pcs(self, genes: np.ndarray, count: int | None, variance: float | None, runtime: Runtime) -> PanelPcs:
-        found = summarise(self._study, self.width, genes, count, variance, runtime)
+        return self.pcs_of(genes, summarise(self.study, self.width, genes, count, variance, runtime))
+
+    def pcs_of(self, genes: np.ndarray, found: Summaries) -> PanelPcs:
+        """The model of the PCs that were `found` for `genes`."""
         z, places, leads = [], [], []
         for g, loadings, sd in zip(genes, found.loadings, found.sd, strict=True):
-            snps = self._study.genes[g].snps
+            snps = self.study.genes[g].snps
             z.append(loadings @ (self.z[snps] * sd) / np.sqrt(self.width))
             # A gene lies where its first PC is centred.
             shares = np.cumsum(loadings[0] ** 2)
@@ -83,6 +87,10 @@ class PanelScores:
             self.noise,
             self._seed,
         )
+
+    def effects(self, snps: np.ndarray, weights: np.ndarray) -> list[Effect]:
+        """`Block.effects` of these `snps`. There is nobody to fit them in."""
+        return [Effect()] * len(weights)
 
     def pc_numbers(self, n_pcs: int, columns: int) -> int:
         return n_pcs * (self.width + _BAND_NUMBERS)
@@ -155,4 +163,4 @@ class PanelBlock:
         return self._sums(own - slopes[:, None] * first, variances, self.observed[rows] - slopes * self.observed[lead])
 
     def effects(self, weights: np.ndarray) -> list[Effect]:
-        return [Effect()] * len(weights)
+        return self.source.effects(self.snps, weights)

@@ -79,4 +79,5 @@ class Noise:
     def private(self, rows: np.ndarray, taper: Taper, keys: Sequence[int], count: int) -> np.ndarray:
         """Null scores (k, len(keys) * count) that belong to each key alone, by signs of its own."""
         signs = np.array([self._signs(count, 4, key) for key in keys], np.float32).reshape(-1, self._n)
-        return self._drawn(rows, taper, len(signs), lambda window: self._kept[window] * signs)
+        picks = np.add.outer([key % (_USUAL_DRAWS // 2) for key in keys], np.arange(count)).ravel() % _USUAL_DRAWS
+        return self._drawn(rows, taper, len(signs), lambda window: self._kept[window + picks] * signs)

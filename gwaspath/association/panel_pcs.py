@@ -1,5 +1,6 @@
 """Gene PCs from summary statistics: their scores u and banded correlation G are all that HisCoM needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,7 +41,7 @@ class SplitScores:
 
 @dataclass(frozen=True)
 class PanelPcs:
-    """Implements `scores.GenePcs`, for a linear model of a trait with unit variance."""
+    """Implements `scores.GenePcs`, for a linear model."""
 
     rows: np.ndarray  # (D, n) the PCs in the panel, at unit length
     gene: np.ndarray
@@ -55,6 +56,9 @@ class PanelPcs:
     known: np.ndarray
     slopes: sparse.csr_array
     left: sparse.csr_array
+    # Of a cohort that stands behind the statistics: its trait's variance, and `per_person`.
+    weight: float = 1.0
+    people_sum: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     linear = True
 
     @classmethod
@@ -85,10 +89,10 @@ class PanelPcs:
         return replace(self, known=rows, slopes=slopes, left=self.plain - slopes @ shared.T)
 
     def variances(self) -> np.ndarray:
-        return self.left.diagonal()
+        return self.weight * self.left.diagonal()
 
     def free(self) -> np.ndarray:
-        free, (z, places), n_panel = self.variances() > _EXPLAINED, self.leads, self.rows.shape[1]
+        free, (z, places), n_panel = self.left.diagonal() > _EXPLAINED, self.leads, self.rows.shape[1]
         for row in self.known[swamped(z[self.known], np.ones(1), n_panel)]:
             free &= ~swamped(z[row], places[np.array([row])].between(self.taper)[0], n_panel)
         return free
@@ -97,10 +101,11 @@ class PanelPcs:
         return self.plain[rows][:, rows].toarray().astype(np.float64)
 
     def information(self, columns: int) -> Information:
-        return lambda effects, _: self.left @ effects
+        weighted = self.left * np.float32(self.weight)
+        return lambda effects, _: weighted @ effects
 
     def _scaled(self, z: np.ndarray) -> np.ndarray:
-        return ((z - self.slopes @ z[self.known]) / np.sqrt(self.n)).astype(np.float32)
+        return ((z - self.slopes @ z[self.known]) * np.sqrt(self.weight / self.n)).astype(np.float32)
 
     def _with_own(self, shared: np.ndarray, keys: list[list[int]]) -> np.ndarray:
         own = [np.random.default_rng([self.seed, *key]).standard_normal(len(self.z), np.float32) for key in keys]
@@ -122,7 +127,8 @@ class PanelPcs:
         shared = self.noise.private(self.rows, self.taper, [seed], count)
         draws, whole = self._scaled(self._with_own(shared, [[6, fold] for fold in range(count)])), self.gradient()
         held_out = whole / count + (draws - draws.mean(axis=1, keepdims=True)) / np.float32(np.sqrt(count))
-        return SplitScores(whole - held_out, held_out, self.left)
+        return SplitScores(whole - held_out, held_out, self.left * np.float32(self.weight))
 
     def per_person(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        raise TypeError("summary statistics have no people to score")
+        assert self.people_sum
+        return self.people_sum(rows, weights)

@@ -24,7 +24,7 @@ class RowVariables:
     ) -> None:
         self._rows, self._observed, self._tails = rows, observed, tails
         self._signs = _signs(rows.shape[1])
-        self.variances, self._sketches = spectra.standardise(rows, self._signs)
+        self.variances, self._sketches = spectra.standardise(rows, self._signs, spectra.SKETCH_WIDTH)
 
     def observed(self) -> np.ndarray:
         return self._observed(self._rows, self.variances)

@@ -1,12 +1,18 @@
 """The far tails of single scores, as a source tabulates them, and the tail of the largest of several."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy.special import log_ndtr, logsumexp
+from scipy.special import log_ndtr, logsumexp, ndtri_exp
 
 from gwaspath.kernels import kernel
 
 # The |z| at which tails are tabulated.
 GRID = np.array([1.0, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 10, 12, 15, 20, 26, 33, 40])
+# Up to this |z|, the draws themselves show how skewed a score is.
+BEYOND_DRAWS = 4.0
+# Where no draws calibrate a test, its scores are corrected from here on.
+BEYOND_BULK = 2.5
 
 
 def normal_tails(count: int) -> np.ndarray:
@@ -41,3 +47,30 @@ def score_copies(covariance: np.ndarray) -> np.ndarray:
             copies[j] += r6 * r6
         copies[i] += followers
     return copies
+
+
+def _last_power(curve: np.ndarray) -> float:
+    """The slope of log deviate on log z at the end of the grid."""
+    before, last = np.maximum(curve[-2:], 1)
+    return np.log(last / before) / np.log(GRID[-1] / GRID[-2])
+
+
+def tempered(z: np.ndarray, tails: Callable[[np.ndarray], np.ndarray], beyond: float) -> np.ndarray:
+    """|z| (k, T), in place, with no value past `beyond` overstated. `tails` is the scores' `Variables.tails`.
+
+    A rare allele with few cases, or with outliers in the trait, has a tail far heavier than normal. Such a
+    value is lowered to the normal deviate with the same saddlepoint p-value, but not below `beyond`, so that
+    the order of a SNP's values is kept. Few SNPs ever get that far, and only they pay for the saddlepoint.
+    """
+    sizes = np.abs(z, out=z)
+    far = np.flatnonzero(sizes.max(axis=1, initial=0) > beyond)
+    if len(far):
+        deviates = -ndtri_exp(np.minimum(tails(far), 0) - np.log(2))
+        for snp, curve in zip(far, deviates, strict=True):
+            replicates = np.flatnonzero(sizes[snp] > beyond)
+            size = sizes[snp, replicates]
+            # Past the grid a deviate keeps its power of z: 1 for a normal score, and towards 1/2 for a skewed one.
+            power = 1 if curve[-1] >= GRID[-1] else np.clip(_last_power(curve), 0.5, 1)
+            equivalent = np.interp(size, GRID, curve) * np.maximum(size / GRID[-1], 1) ** power
+            sizes[snp, replicates] = np.clip(equivalent, beyond, size)
+    return sizes

@@ -17,15 +17,15 @@ def sketch_signs(n_samples: int) -> np.ndarray:
 
 
 @kernel(fastmath=True)
-def standardise(rows: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def standardise(rows: np.ndarray, signs: np.ndarray, width: int = SKETCH_WIDTH) -> tuple[np.ndarray, np.ndarray]:
     """Scale `rows` (k, N) to unit length in place; a zero row stays zero.
 
-    Returns their former squared lengths (k,) and their count sketches (k, min(N, SKETCH_WIDTH)), whose inner
+    Returns their former squared lengths (k,) and their count sketches (k, min(N, width)), whose inner
     products estimate the rows' own without bias.
     """
     n = rows.shape[1]
     squares = np.zeros(len(rows), np.float32)
-    sketches = np.zeros((len(rows), min(n, SKETCH_WIDTH)), np.float32)
+    sketches = np.zeros((len(rows), min(n, width)), np.float32)
     for r in range(len(rows)):
         row, sketch = rows[r], sketches[r]
         total = np.float32(0)
@@ -33,8 +33,8 @@ def standardise(rows: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.nda
             total += row[i] * row[i]
         squares[r] = total
         scale = np.float32(1 / np.sqrt(total) if total > 0 else 0)
-        for first in range(0, n, SKETCH_WIDTH):
-            part, flips = row[first : first + SKETCH_WIDTH], signs[first : first + SKETCH_WIDTH]
+        for first in range(0, n, width):
+            part, flips = row[first : first + width], signs[first : first + width]
             for i in range(len(part)):
                 part[i] *= scale
                 sketch[i] += part[i] * flips[i]

@@ -73,7 +73,7 @@ class Pcs:
 
     sums: Sums
     gene: np.ndarray
-    n, linear = N, True
+    n, linear, weight = N, True, 1
 
     def given(self, rows):
         return self
@@ -104,7 +104,7 @@ class Pcs:
 class MadeUp:
     study: Study
     seed: int
-    people, dof, ld_dof, width, snp_bytes = None, N, N, M, 0
+    people, dof, ld_dof, width, snp_bytes, resident = None, N, N, M, 0, 0
     means = 4.0 * (np.arange(M) % PER_GENE == 0) * (np.arange(M) < 10 * PER_GENE)
 
     def keep(self, n_draws):

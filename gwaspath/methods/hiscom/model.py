@@ -57,13 +57,13 @@ def fit_threads(
     blocks = _PER_BLOCK_ENTRY * int((sizes**2).sum())
     betas = _PER_BETA * len(sizes) * draws
     moments = 2 * draws // columns
-    per_person = _PER_SCORE * len(sizes) * width if scores else 0
+    per_person = _PER_SCORE * len(sizes) * len(source.people.iid) if scores and source.people else 0
     shared = source.pc_numbers(n_pcs, draws) + blocks + betas + n_effects * (_PER_EFFECT + moments) + per_person
 
     widest = max(columns, len(cv.GENE_GRID) * max(map(len, cv.PATHWAY_GRID)) * folds)
     solving = widest * (_SOLVER_ARRAYS * (n_effects + n_pcs) + _SOURCE_ARRAYS * width)
     what = f"hiscom on {width:,} samples, {n_pcs:,} gene PCs and {len(sizes):,} pathways"
-    threads = runtime.workers(what, FLOAT32 * shared, FLOAT32 * max(solving, _SOURCE_ROWS * width))
+    threads = runtime.workers(what, source.resident + FLOAT32 * shared, FLOAT32 * max(solving, _SOURCE_ROWS * width))
     return replace(runtime, threads=threads)
 
 
@@ -86,11 +86,11 @@ class Model:
         return self._each_pathway("Pathway blocks", lambda k: self.pcs.gram(self.members[k]))
 
     def weighted_blocks(self, model: Reweighted | None) -> Blocks:
-        """The pathways' blocks under the weights of `model`, or under none."""
+        """The pathways' blocks under the weights of `model`, or under a linear model's."""
         plain = self._plain
 
         def work(k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            weighted = plain[k] if model is None else model.weighted_gram(self.members[k])
+            weighted = self.pcs.weight * plain[k] if model is None else model.weighted_gram(self.members[k])
             return diagonalise(weighted, plain[k])
 
         return join_blocks(self.members, self._each_pathway("Pathway eigenbases", work))

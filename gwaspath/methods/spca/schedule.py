@@ -47,7 +47,8 @@ def _run(job: Job, reader: Reader, sets: Sequence[list[Pathway]], keep: Keep[Kep
 
 
 def _shared_bytes(job: Job, source: Source, sets: Sequence[list[Pathway]]) -> int:
-    return FLOAT32 * _PER_SCORE * source.width * sum(map(len, sets)) if job.keep_scores else 0
+    people = len(source.people.iid) if job.keep_scores and source.people else 0
+    return source.resident + FLOAT32 * _PER_SCORE * people * sum(map(len, sets))
 
 
 def _keep_draws(job: Job, source: Source, spare: int) -> int:

@@ -164,7 +164,7 @@ def spca(
             f"thresholds must be one of {SCHEMES} and max_draws at least 1, not {thresholds!r} and {max_draws}"
         )
     study, runtime = oriented_part(study, "spca"), runtime or Runtime()
-    source = study.scores(seed)
+    source = study.scores(seed, exact=thresholds == "paper")
     people = people_for(source) if scores else None
     job, schedule = Job(max_draws, thresholds == "log", scores), by_loci if thresholds == "log" else by_groups
     entries = schedule(job, study, source, shard or Shard(1, 1), partial(_entry, study, snps), runtime)
@@ -175,6 +175,8 @@ def spca(
 
     parameters = {"thresholds": thresholds, "max_draws": max_draws}
     meta = new_meta("spca", parameters, study.meta, seed=seed, shard=shard and [shard.index, shard.count])
+    if thresholds == "paper" and "draws" in meta:
+        meta["draws"] = "exact"
     drivers = {name: entry.drivers for name, entry in by_name.items() if entry.drivers}
     table = pa.Table.from_pylist([entry.row for entry in by_name.values()], _PATHWAY_SCHEMA)
     selected = [_SNP_SCHEMA.empty_table(), *(entry.snps for entry in by_name.values())]

@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+
+from gwaspath import Runtime, hiscom, set_test
+from gwaspath.stats.taper import STRIDE, Taper, ld_axis
+from tests.cohorts import make_study, synthetic_study, with_trait
+from tests.summaries import summarised, with_z
+from tests.validation.generated import analysed
+
+ONE = Runtime(threads=1)
+
+
+def literal_taper(axis):
+    """Each SNP's weight in each cosine window, multiplied out."""
+    centres = np.arange(axis.min() // STRIDE - 1, axis.max() // STRIDE + 2) * STRIDE
+    weights = np.cos(np.clip((axis[:, None] - centres) / STRIDE, -1, 1) * np.pi / 2)
+    return weights @ weights.T
+
+
+@pytest.fixture(scope="module")
+def linked():
+    """Sixty SNPs over 15 Mb that are all in LD, so that every cut by the taper shows."""
+    rng = np.random.default_rng(0)
+    dosages = np.where(rng.random((60, 200)) < 0.6, rng.binomial(2, 0.3, 200), rng.binomial(2, 0.3, (60, 200)))
+    pos = np.sort(rng.integers(1, 15_000_000, 60))
+    study = make_study(dosages, np.ones(60, int), pos, np.split(np.arange(60), 20), [range(20)])
+    return with_z(study, rng.normal(size=60))
+
+
+def test_the_covariance_is_the_panels_times_the_taper(linked):
+    rows, block = linked.genotypes.centred(np.arange(60)), linked.scores(1).block(np.arange(60))
+    np.testing.assert_allclose(block.covariance(), rows @ rows.T * literal_taper(linked.snps.pos), atol=1e-3)
+    taper = Taper.along(linked.snps.ld_axis)
+    np.testing.assert_allclose(taper.between(taper), literal_taper(linked.snps.pos), atol=1e-6)
+    np.testing.assert_allclose(block.standardised().observed()[:, 0], linked.source.z, rtol=1e-5)
+
+
+def test_draws_have_that_covariance_and_are_unrelated(linked):
+    block, count = linked.scores(1).block(np.arange(60)), 8000
+    sd = np.sqrt(np.diag(covariance := block.covariance()))[:, None]
+    z, private = block.scores(1, count + 1) / sd, block.private_draws(range(count // 4), 4) / sd
+    assert np.abs(z @ z.T / count - covariance / sd / sd.T).max() < 5 * np.sqrt(2 / count)
+    assert np.abs(private @ private.T / count - covariance / sd / sd.T).max() < 5 * np.sqrt(2 / count)
+    assert np.abs(private[:, 1:] @ private[:, :-1].T / count).max() < 5 / np.sqrt(count)
+    assert np.abs(z[:, 1:] @ z[:, :-1].T / count).max() < 5 / np.sqrt(200)
+
+
+def test_a_replicate_does_not_depend_on_its_batch_its_block_or_what_is_kept(linked):
+    source, snps = linked.scores(1), np.arange(60)
+    whole = source.block(snps).scores(0, 2400)
+    source.keep(3000)
+    for block in (source.block(snps).subset(snps[7::5]), source.block(snps[7::5], hold=False)):
+        np.testing.assert_allclose(block.scores(2000, 2400), whole[7::5, 2000:], atol=1e-4)
+    assert not np.allclose(linked.scores(2).block(snps).scores(1, 3), whole[:, 1:3])
+
+
+def test_sums_and_residuals_have_the_tapered_variance(linked):
+    block, weights = linked.scores(1).block(np.arange(60)), np.random.default_rng(1).normal(size=(3, 60)).astype("f4")
+    covariance, scores = block.covariance(), block.scores(0, 1)
+    expected = weights @ scores / np.sqrt(np.diag(weights @ covariance @ weights.T))[:, None]
+    np.testing.assert_allclose(block.combined(weights).observed(), expected, rtol=1e-4)
+    rows = np.arange(1, 60)
+    slopes = covariance[0, rows] / covariance[0, 0]
+    left = np.diag(covariance)[rows] - slopes * covariance[0, rows]
+    np.testing.assert_allclose(block.residuals(0, rows, slopes).variances, left, rtol=1e-4)
+
+
+def test_the_mhc_is_drawn_together_and_chromosomes_are_apart():
+    chrom, pos = np.array(["5", "5", "6", "6", "6", "6"], object), np.array([25, 35, 24, 25, 35, 36]) * 10**6
+    steps = np.diff(ld_axis(chrom, pos))
+    assert steps[[0, 2, 3, 4]].tolist() == [10**7, 10**6, 10**6, 10**6] and steps[1] > 10**9
+
+
+def test_gene_pcs_given_others_are_those_of_the_dense_algebra(linked):
+    pcs = linked.scores(1).gene_pcs(np.arange(20), 2, None, ONE)
+    known, whole = np.array([4, 5, 9]), pcs.gram(np.arange(40))
+    slopes, given = whole[:, known] @ np.linalg.inv(whole[np.ix_(known, known)]), pcs.given(known)
+    np.testing.assert_allclose(given.information(0)(np.eye(40, dtype="f4"), None), whole - slopes @ whole[known], atol=1e-5)
+    plain = pcs.scores(0, 8001) * np.sqrt(pcs.n)
+    np.testing.assert_allclose(given.scores(0, 5) * np.sqrt(pcs.n), (plain - slopes @ plain[known])[:, :5], atol=1e-4)
+    assert np.abs(np.cov(plain[:, 1:]) - whole).max() < 5 * np.sqrt(2 / 8000)
+
+
+@pytest.fixture(scope="module")
+def people():
+    rng = np.random.default_rng(3)
+    study = synthetic_study(rng, 2000, 1500, 200, 20, (5, 25))
+    causal = study.genotypes.centred([study.genes[g].snps[0] for g in study.pathways[0].genes])
+    return with_trait(study, 0.1 * (causal / causal.std(1, keepdims=True)).sum(0) + rng.normal(size=2000))
+
+
+def test_a_cohort_as_its_own_panel_gives_its_own_statistics(people):
+    methods = ["spca", "pca"]
+    found, true = (analysed(study, methods, draws=1) for study in (summarised(people), people))
+    # PC1 of a whole pathway also follows the chance LD between its loci, which the taper removes.
+    for method, tolerance in zip(methods, (0.02, 0.5), strict=True):
+        errors = [abs(row["stat"]) - abs(true[method][name]["stat"]) for name, row in found[method].items()]
+        assert np.median(np.abs(errors)) < tolerance / 4
+    genes = [set_test(study, methods=["gene-z"]).genes.table.sort_by("gene")["p"] for study in (summarised(people), people)]
+    np.testing.assert_allclose(*genes, rtol=1e-3)
+
+
+def test_cross_validation_without_people_finds_the_same_losses(people):
+    found, true = (hiscom(study, draws=20, runtime=ONE).pathways for study in (summarised(people), people))
+    assert found.table["pathway"][0] == true.table["pathway"][0]
+    gains = [1 - np.nanmin(np.array(each.meta["cv"]["loss"], float)) for each in (found, true)]
+    # Two random divisions into folds differ by about a fifth in so small a gain.
+    assert gains[0] == pytest.approx(gains[1], rel=0.5) and gains[1] > 0.01
+
+
+def test_noise_cannot_be_predicted_without_people(people):
+    rng, gains = np.random.default_rng(4), []
+    for seed in range(60):
+        pcs = summarised(with_trait(people, rng.normal(size=2000))).scores(seed).gene_pcs(np.arange(60), 1, None, ONE)
+        folds = pcs.folds(5, seed)
+        gains.append(folds.total - folds.loss(1e-3 * folds.scores, np.arange(5)).sum())
+    assert np.mean(gains) < 3 * np.std(gains) / np.sqrt(len(gains))
+
+
+@pytest.mark.parametrize("strength", [50, 300])
+def test_a_very_strong_locus_gives_finite_numbers_and_no_second_locus(people, strength):
+    rng, lead = np.random.default_rng(5), people.pathways[0].snps[3]
+    rows = people.genotypes.centred(np.arange(len(people.snps.pos)))
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    near = np.abs(people.snps.axis - people.snps.axis[lead]) < STRIDE
+    z = strength * near * (rows @ rows[lead]) + rows @ rng.normal(size=2000)
+    study = with_z(people, z, people.genotypes.dosages[:, :500])
+    found = analysed(study, ["spca", "hiscom", "artp", "pca", "sumstat", "self-contained", "gsea", "fisher"], draws=600)
+    for by_name in found.values():
+        assert all(0 < row["p"] <= 1 and np.isfinite(row["stat"]) for row in by_name.values() if row["status"] == "ok")
+    for method in ("spca", "artp"):
+        assert found[method]["P0000"]["p"] < 1e-50
+        assert min(row["p_without_top_locus"] or 1 for row in found[method].values()) > 1e-3
+    given = hiscom(study, condition=["P0000"], draws=600, runtime=ONE).pathways.table["p"]
+    assert min(given.drop_null().to_pylist()) > 1e-3
