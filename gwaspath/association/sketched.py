@@ -93,10 +93,14 @@ class SketchedScores(PanelScores):
         weight = float(self._exact.null.fit.weights.mean())
         # A PC has x'x = WIDTH in the sketch, which is weighted, and x'x = N in the people.
         unit = np.sqrt(self._exact.width * weight / WIDTH)
-        pcs = [(self.study.genes[g].snps, unit * row) for g, own in zip(genes, found.loadings, strict=True) for row in own]
+        pcs = [
+            (self.study.genes[g].snps, unit * row) for g, own in zip(genes, found.loadings, strict=True) for row in own
+        ]
         return replace(super().pcs_of(genes, found), weight=weight, people_sum=partial(self._people_sum, pcs))
 
-    def _people_sum(self, pcs: list[tuple[np.ndarray, np.ndarray]], rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _people_sum(
+        self, pcs: list[tuple[np.ndarray, np.ndarray]], rows: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
         parts = zip(weights, (pcs[row] for row in rows), strict=True)
         return sum(weight * loadings @ self._exact.genotypes.centred(snps) for weight, (snps, loadings) in parts)
 

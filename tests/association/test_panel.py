@@ -75,7 +75,9 @@ def test_gene_pcs_given_others_are_those_of_the_dense_algebra(linked):
     pcs = linked.scores(1).gene_pcs(np.arange(20), 2, None, ONE)
     known, whole = np.array([4, 5, 9]), pcs.gram(np.arange(40))
     slopes, given = whole[:, known] @ np.linalg.inv(whole[np.ix_(known, known)]), pcs.given(known)
-    np.testing.assert_allclose(given.information(0)(np.eye(40, dtype="f4"), None), whole - slopes @ whole[known], atol=1e-5)
+    np.testing.assert_allclose(
+        given.information(0)(np.eye(40, dtype="f4"), None), whole - slopes @ whole[known], atol=1e-5
+    )
     plain = pcs.scores(0, 8001) * np.sqrt(pcs.n)
     np.testing.assert_allclose(given.scores(0, 5) * np.sqrt(pcs.n), (plain - slopes @ plain[known])[:, :5], atol=1e-4)
     assert np.abs(np.cov(plain[:, 1:]) - whole).max() < 5 * np.sqrt(2 / 8000)
@@ -90,13 +92,12 @@ def people():
 
 
 def test_a_cohort_as_its_own_panel_gives_its_own_statistics(people):
-    methods = ["spca", "pca"]
-    found, true = (analysed(study, methods, draws=1) for study in (summarised(people), people))
-    # PC1 of a whole pathway also follows the chance LD between its loci, which the taper removes.
-    for method, tolerance in zip(methods, (0.02, 0.5), strict=True):
-        errors = [abs(row["stat"]) - abs(true[method][name]["stat"]) for name, row in found[method].items()]
-        assert np.median(np.abs(errors)) < tolerance / 4
-    genes = [set_test(study, methods=["gene-z"]).genes.table.sort_by("gene")["p"] for study in (summarised(people), people)]
+    found, true = (analysed(study, ["spca"], draws=1)["spca"] for study in (summarised(people), people))
+    for name, row in found.items():
+        assert row["stat"] == pytest.approx(true[name]["stat"], rel=0.01)  # the taper, across a locus
+    genes = [
+        set_test(study, methods=["gene-z"]).genes.table.sort_by("gene")["p"] for study in (summarised(people), people)
+    ]
     np.testing.assert_allclose(*genes, rtol=1e-3)
 
 

@@ -33,7 +33,10 @@ def test_small_and_lopsided_cohorts_keep_their_exact_draws(people, sketched):
     rng = np.random.default_rng(2)
     assert sketched.meta["draws"] == "normal"
     small = with_trait(synthetic_study(rng, 300, 100, 20, 3, (2, 5)), rng.normal(size=300))
-    rare, wild = with_trait(people, np.arange(LARGE) < 100, True), with_trait(people, np.exp(2 * rng.normal(size=LARGE)))
+    rare, wild = (
+        with_trait(people, np.arange(LARGE) < 100, True),
+        with_trait(people, np.exp(2 * rng.normal(size=LARGE))),
+    )
     for study in (small, rare, wild):
         kept = with_shortcut(study, ONE)
         assert (kept.meta["draws"], kept.shortcut) == ("exact", None)
@@ -49,9 +52,14 @@ def test_the_sketch_has_the_scores_and_the_ld_that_the_covariates_leave(exact, s
 
 
 def test_effects_and_scores_are_still_those_of_the_people(exact, sketched):
-    for stage, options in ((spca, {"max_draws": 50}), (hiscom, {"draws": 50, "lambda_gene": 30, "lambda_pathway": LARGE})):
+    for stage, options in (
+        (spca, {"max_draws": 50}),
+        (hiscom, {"draws": 50, "lambda_gene": 30, "lambda_pathway": LARGE}),
+    ):
         found, true = (stage(study, **options, scores=True, runtime=ONE) for study in (sketched, exact))
-        beta = [{row["pathway"]: row["beta"] for row in each.pathways.table.to_pylist()}["P0000"] for each in (found, true)]
+        beta = [
+            {row["pathway"]: row["beta"] for row in each.pathways.table.to_pylist()}["P0000"] for each in (found, true)
+        ]
         # The sketch's correlations are good to 0.03, and HisCoM's PCs are here those that the covariate leaves.
         assert beta[0] == pytest.approx(beta[1], rel=0.1)
         scores = [each.scores.table["P0000"].to_numpy() for each in (found, true)]
