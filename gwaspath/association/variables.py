@@ -23,8 +23,7 @@ class RowVariables:
         tails: Callable[[np.ndarray], np.ndarray],
     ) -> None:
         self._rows, self._observed, self._tails = rows, observed, tails
-        self._signs = _signs(rows.shape[1])
-        self.variances, self._sketches = spectra.standardise(rows, self._signs, spectra.SKETCH_WIDTH)
+        self.variances, self._sketches = spectra.standardise(rows, _signs(rows.shape[1]), spectra.SKETCH_WIDTH)
 
     def observed(self) -> np.ndarray:
         return self._observed(self._rows, self.variances)
@@ -33,4 +32,4 @@ class RowVariables:
         return self._tails(self._rows[rows])
 
     def spectrum(self, rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
-        return spectra.decompose(self._rows[rows], self._sketches[rows], self._signs)
+        return spectra.decompose(self._rows[rows], self._sketches[rows])

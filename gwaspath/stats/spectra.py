@@ -41,19 +41,20 @@ def standardise(rows: np.ndarray, signs: np.ndarray, width: int = SKETCH_WIDTH) 
     return squares, sketches
 
 
-def decompose(rows: np.ndarray, sketches: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def decompose(rows: np.ndarray, sketches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A gene's rising LD eigenvalues, and the sketches (at most COMPONENTS, width) of its top components.
 
-    `rows` (m, N) and `sketches` are from `standardise`.
+    `rows` (m, N) and `sketches` are from `standardise`. Eigenvectors would triple the cost, and only their span
+    matters, so it comes from two steps of the power method, started from sums of neighbouring SNPs.
     """
+    narrow = len(rows) <= rows.shape[1]
+    gram = rows @ rows.T if narrow else rows.T @ rows
+    values = np.linalg.eigvalsh(gram)
     if len(rows) <= COMPONENTS:
-        values, components = np.linalg.eigvalsh(rows @ rows.T), sketches.copy()
-    elif len(rows) <= rows.shape[1]:
-        values, vectors = np.linalg.eigh(rows @ rows.T)
-        components = np.ascontiguousarray(vectors[:, -COMPONENTS:].T) @ sketches
+        components = sketches.copy()
     else:
-        values, vectors = np.linalg.eigh(rows.T @ rows)
-        lengths = np.sqrt(np.maximum(values[-COMPONENTS:, None], 0))
-        components = lengths * standardise(np.ascontiguousarray(vectors[:, -COMPONENTS:].T), signs)[1]
+        firsts = np.arange(COMPONENTS) * len(rows) // COMPONENTS
+        span = gram @ np.add.reduceat(gram, firsts).T if narrow else rows @ (gram @ np.add.reduceat(rows, firsts).T)
+        components = np.linalg.qr(span)[0].T @ sketches
     # Below this an eigenvalue is float32 rounding.
     return values[values > 1e-5 * values[-1]].astype(np.float64), components

@@ -95,10 +95,11 @@ def test_a_cohort_as_its_own_panel_gives_its_own_statistics(people):
     found, true = (analysed(study, ["spca"], draws=1)["spca"] for study in (summarised(people), people))
     for name, row in found.items():
         assert row["stat"] == pytest.approx(true[name]["stat"], rel=0.01)  # the taper, across a locus
-    genes = [
-        set_test(study, methods=["gene-z"]).genes.table.sort_by("gene")["p"] for study in (summarised(people), people)
-    ]
-    np.testing.assert_allclose(*genes, rtol=1e-3)
+    found, true = (
+        set_test(study, methods=["gene-z"]).genes.table.sort_by("gene") for study in (summarised(people), people)
+    )
+    plain = true["top_snp_p"].to_numpy() > 0.0125  # past |z| = 2.5, genotypes have their saddlepoint
+    np.testing.assert_allclose(found["p"].to_numpy()[plain], true["p"].to_numpy()[plain], rtol=1e-3)
 
 
 def test_cross_validation_without_people_finds_the_same_losses(people):

@@ -108,7 +108,7 @@ def test_sketched_correlations_of_large_genes(rng, n_samples):
     signs = sketch_signs(n_samples)
     _, sketches = standardise(rows, signs)
     spans = [slice(0, 60), slice(0, 60), slice(20, 80), slice(75, 85), slice(150, 200)]
-    spectra, components = zip(*(decompose(rows[s], sketches[s], signs) for s in spans), strict=True)
+    spectra, components = zip(*(decompose(rows[s], sketches[s]) for s in spans), strict=True)
     for span, spectrum in zip(spans, spectra, strict=True):
         assert spectrum[-5:] == pytest.approx(literal.gene_eigenvalues(rows[span])[-5:], rel=1e-4)
     starts = np.array([0, 0, 20, 75, 6_000_000])
