@@ -169,6 +169,17 @@ COHORT = [
     option("--mind", type=FRACTION, help="Drop samples with more missing calls."),
     option("--hwe", type=FRACTION, help="Drop SNPs with a smaller Hardy-Weinberg p (in controls)."),
 ]
+REPORT = [
+    option("--fdr", type=OPEN_FRACTION, default=defaults.REPORT_FDR, help="The largest significant q."),
+    option(
+        "--top",
+        type=click.IntRange(min=0),
+        default=defaults.REPORT_TOP,
+        help="Pathways to show with their drivers, or to list in the terminal.",
+    ),
+    option("--figures", type=FOLDER, help="Also save each plot in this folder."),
+    option("--figure-format", type=click.Choice(defaults.FIGURE_FORMATS), default=defaults.FIGURE_FORMATS[0]),
+]
 RESOURCES = [
     option("--threads", type=COUNT, help="[default: the scheduler's allocation, else at most 4]"),
     option(

@@ -2,14 +2,56 @@
 
 import shlex
 import sys
-from typing import Any
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gwaspath import defaults
 from gwaspath.cli import hiscom, map_snps, options, set_test, spca
-from gwaspath.cli.base import Command
+from gwaspath.cli.base import INPUT, Command
 from gwaspath.cli.options import option
+
+if TYPE_CHECKING:
+    from gwaspath.inputs.cohort import Cohort
+
+_TRAITS = {
+    "sumstats": option(
+        "--sumstats",
+        type=INPUT,
+        multiple=True,
+        help="A GWAS's results. The genotypes are then only a panel for LD. Repeat it for several traits.",
+    ),
+    "pheno_name": options.once(
+        "--pheno-name",
+        metavar="A,B",
+        refusal="takes one list, such as A,B, and was given twice",
+        help="The trait's column. With several, each gets a subfolder.",
+    ),
+}
+# hiscom's options for conditioning serve both tests.
+_SET_TEST = [each for each in set_test.OPTIONS if each.name not in {other.name for other in hiscom.OPTIONS}]
+
+
+def _columns(text: str | None, pheno: Path | None) -> list[str | None]:
+    """The names in --pheno-name. A comma separates them, unless the whole text is the name of a column."""
+    from gwaspath.io.delimited import split_rows
+    from gwaspath.io.text import read_blocks, split_lines
+
+    if text and "," in text and pheno and pheno.is_file():
+        lines = list(islice(split_lines(pheno, islice(read_blocks(pheno), 1)), 20))
+        if lines and any(text in row.fields for row in split_rows(pheno, lines)):
+            return [text]
+    return [*dict.fromkeys(options.names([text or ""]))] or [text]
+
+
+def _cohorts(values: options.Values) -> "list[Cohort]":
+    return [
+        options.cohort_from(values | {"pheno_name": name, "sumstats": path})
+        for name in _columns(values["pheno_name"], values["pheno"])
+        for path in dict.fromkeys(values["sumstats"] or [None])
+    ]
 
 
 @click.command(
@@ -17,13 +59,15 @@ from gwaspath.cli.options import option
     cls=Command,
     params=[
         options.OUT_DIR,
-        *options.COHORT,
+        option("--overwrite", is_flag=True, help="Allow replacing another trait's results in it."),
+        *(_TRAITS.get(str(each.name), each) for each in options.COHORT),
         *map_snps.OPTIONS,
         *spca.OPTIONS,
         *hiscom.OPTIONS,
-        *set_test.OPTIONS,
+        *_SET_TEST,
         set_test.draws_option("--set-test-draws"),
         option("--skip", type=click.Choice(defaults.RUN_STAGES), multiple=True, help="Repeatable."),
+        *options.REPORT,
         options.SEED,
         *options.RESOURCES,
         option(
@@ -51,6 +95,7 @@ def command(**values: Any) -> None:
     Examples:
       gwaspath run --bfile study --genes genes.loc --gmt sets.gmt \\
         --pheno pheno.tsv --pheno-name BT --covar covar.tsv --out-dir results
+      gwaspath run --sumstats ldl.tsv.gz --sumstats hdl.tsv.gz --bfile panel --out-dir results
       gwaspath run --bfile 'chr#' --genes genes.loc --gmt sets.gmt --out-dir results \\
         --slurm --shards 40 --threads 4 --memory 8G --sbatch '--time=2:00:00'
     """
@@ -59,15 +104,20 @@ def command(**values: Any) -> None:
     if values["sbatch"] and not values["slurm"]:
         raise click.UsageError("--sbatch needs --slurm")
     plan = Plan(
-        options.cohort_from(values),
+        _cohorts(values),
         values["out_dir"],
         map_snps=map_snps.keywords(values),
         spca=options.take(values, spca.OPTIONS),
-        hiscom=hiscom.keywords(values),
-        set_test=options.take(values, set_test.OPTIONS) | {"max_draws": values["set_test_draws"]},
+        # Without --stepwise, the run decides whether hiscom selects.
+        hiscom={name: value for name, value in hiscom.keywords(values).items() if name != "stepwise" or value},
+        set_test=options.take(values, _SET_TEST) | {"max_draws": values["set_test_draws"]},
         skip=values["skip"],
         seed=values["seed"],
         shards=values["shards"] or (defaults.SLURM_SHARDS if values["slurm"] else 1),
+        report={"fdr": values["fdr"], "top": values["top"]},
+        figures=values["figures"],
+        figure_format=values["figure_format"],
+        overwrite=values["overwrite"],
     )
     if values["slurm"]:
         from gwaspath.workflow.slurm import submit
@@ -78,9 +128,8 @@ def command(**values: Any) -> None:
         return
 
     from gwaspath.cli.terminal import show
-    from gwaspath.report.stage import build_report
-    from gwaspath.workflow.run import run
+    from gwaspath.workflow.run import run_here
 
-    results = run(plan, options.runtime_from(values))
+    workflow = run_here(plan, options.runtime_from(values))
     if sys.stdout.isatty():
-        show(build_report(results))
+        show(workflow.report)

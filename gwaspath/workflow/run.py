@@ -1,155 +1,170 @@
 """`run`: every stage into one folder. A repeat redoes only what is missing or stale."""
 
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from functools import cached_property, partial
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache, cached_property
 from pathlib import Path
 
-from gwaspath.inputs.load import load_study
+from gwaspath.errors import GwaspathError, InputError
 from gwaspath.inputs.map_snps import map_snps
-from gwaspath.io.paths import output_folder
-from gwaspath.io.results import read_result, write_result
-from gwaspath.methods.conditions import known_pathways
-from gwaspath.methods.hiscom.stage import hiscom
-from gwaspath.methods.sets.stage import set_test
-from gwaspath.methods.shards import Shard, gather
-from gwaspath.methods.spca.fit_null import fit_null
-from gwaspath.methods.spca.stage import spca
-from gwaspath.report.stage import build_report, write_report
-from gwaspath.result import Result
+from gwaspath.io.atomic import is_stream
+from gwaspath.io.paths import check_outputs
+from gwaspath.io.results import read_meta, read_result
+from gwaspath.report.stage import Report, build_report, write_figures, write_report
+from gwaspath.result import Result, all_warnings, logged_warnings
 from gwaspath.runtime import Runtime
-from gwaspath.study import Study
-from gwaspath.workflow.plan import Plan, digest
-from gwaspath.workflow.steps import Step
+from gwaspath.workflow.claims import Claims
+from gwaspath.workflow.lock import holding
+from gwaspath.workflow.plan import Plan, digest, stamp
+from gwaspath.workflow.queue import Queue
+from gwaspath.workflow.steps import Step, Writer, table_writer
+from gwaspath.workflow.trait import REPORT, RESULTS, TABLES, TraitSteps
 
 log = logging.getLogger(__name__)
 
-OUTPUTS = {
-    "map-snps": ("map.parquet",),
-    "spca": ("spca.parquet", "spca-snps.tsv"),
-    "fit-null": ("spca.tsv",),
-    "hiscom": ("hiscom.tsv", "hiscom-genes.tsv"),
-    "set-test": ("set-test.tsv", "set-test-genes.tsv"),
-    "report": ("report.html", "report.tsv"),
-}
+_MAP = "map.parquet"
 
 
 class Workflow:
-    """The steps of a plan."""
+    """The steps of a plan: one map, each trait's tests, and one report. `role` is as for `lock.holding`."""
 
-    def __init__(self, plan: Plan, runtime: Runtime | None = None) -> None:
-        self.plan = plan
-        self.runtime = runtime or Runtime()
-        self.keys = keys = plan.keys()
-        self.steps = {"map-snps": self._tables("map-snps", keys["map-snps"], lambda: [self._map])}
-        # hiscom goes first: a wrong --condition or too little --memory should not wait for spca to finish.
-        tests = {"hiscom": self._hiscom, "spca": self._whole_spca, "set-test": self._set_test}
-        for test, make in tests.items():
-            if test in keys:
-                self.steps[test] = self._tables(test, keys[test], make)
-                if test == "spca":
-                    self.steps["fit-null"] = self._tables("fit-null", keys[test], self._fitted)
-        self.steps["report"] = Step("report", plan.out_dir, OUTPUTS["report"], digest(keys), self._report)
-
-    def folder(self) -> AbstractContextManager[None]:
-        """The output folder, checked."""
-        names = [name for step in self.steps.values() for name in step.outputs]
-        return output_folder(self.plan.out_dir, names, self.plan.inputs())
-
-    def check_inputs(self) -> None:
-        """Read every input and write nothing, so that a bad one leaves no file behind."""
-        known_pathways(self.study, self.plan.hiscom.get("condition", ()))
-
-    def shard_steps(self) -> list[Step]:
-        """The steps that spca is gathered from; none if it is done in one piece.
-
-        Only spca is split: HisCoM fits all pathways jointly, and every shard of set-test would repeat its
-        pass over the genome.
-        """
-        count = self.plan.shards
-        return [
-            self._tables(
-                f"spca-{index}-of-{count}",
-                self.keys["spca"],
-                partial(self._spca, Shard(index, count)),
-                [f"shards/{table}-{index}-of-{count}.parquet" for table in ("spca", "snps")],
-            )
-            for index in range(1, count + 1)
-            if count > 1
+    def __init__(self, plan: Plan, runtime: Runtime | None = None, role: str = "run") -> None:
+        self.plan, self._role, self._stamp = plan, role, cache(stamp)
+        runtime = runtime or Runtime()
+        self.traits = [
+            TraitSteps(plan, index, runtime, self._stamp, lambda: self._map) for index in range(len(plan.cohorts))
         ]
+        self.map_step = Step("map-snps", plan.out_dir, [_MAP], plan.map_key(self._stamp), self._map_writer)
+
+    @cached_property
+    def report_step(self) -> Step:
+        """The report's tables and figures."""
+        plan = self.plan
+        figures = plan.figures and (plan.figures, plan.figure_format)
+        key = digest([trait.keys for trait in self.traits], dict(plan.report), figures)
+        return Step("report", plan.out_dir, REPORT, key, self._report_writer)
+
+    @cached_property
+    def claims(self) -> Claims:
+        """Every trait's claim on the folder of the report."""
+        return Claims(self.plan.out_dir, RESULTS, self.plan.cohorts, self._stamp)
+
+    @contextmanager
+    def folder(self) -> Iterator[None]:
+        """Hold the output folder, once it is known that nothing in it must be kept from this run."""
+        plan = self.plan
+        uses = Counter(path for cohort in plan.cohorts for _, path in cohort.tables())
+        if pipes := [path for path, count in uses.items() if count > 1 and (str(path) == "-" or is_stream(path))]:
+            raise InputError(f"{pipes[0]} is a pipe, which can be read only once: save it as a file")
+        tables = [path for trait in self.traits for step in trait.steps().values() for path in step.paths]
+        check_outputs([*self.map_step.paths, *tables, *self.report_step.paths], plan.inputs())
+        with holding(plan.out_dir, self._role):
+            if not plan.overwrite:
+                for claims in (self.claims, *(trait.claims for trait in self.traits)):
+                    claims.check()
+            yield
+
+    @contextmanager
+    def working_on(self, trait: TraitSteps) -> Iterator[None]:
+        """Hold a trait's subfolder, name it in any failure, and free its memory afterwards."""
+        try:
+            with holding(trait.folder, self._role) if trait.name else nullcontext():
+                if trait.name and self._role == "run" and not self.plan.overwrite:
+                    trait.claims.check()  # again, since another run may have used the subfolder meanwhile
+                yield
+        except GwaspathError as error:
+            if trait.name:
+                error.args = (f"{trait.name}: {error}",)
+            raise
+        finally:
+            trait.unload()
+
+    def save_map(self) -> None:
+        """Write the map, unless it is there."""
+        if not self.map_step.is_fresh():
+            self.map_step.save()
 
     def complete(self) -> None:
-        """Bring every step up to date. Shards are needed only while what they add up to is not.
+        """Bring every step up to date.
 
         The map is saved after the first test, so that a refusal of an input or an option leaves no file.
         """
-        names = list(self.steps)
-        for name in (names[1], "map-snps", *names[2:]):
-            if name == "spca" and not self.steps[name].is_fresh():
-                for part in self.shard_steps():
-                    part.update()
-            self.steps[name].update()
-        unused = [name for step, names in OUTPUTS.items() if step not in self.steps for name in names]
-        if left := [name for name in unused if (self.plan.out_dir / name).exists()]:
-            log.warning("left from an earlier run, and not in this report: %s", ", ".join(left))
-        log.info("the report is %s", self.plan.out_dir / OUTPUTS["report"][0])
+        with logged_warnings() as heard:
+            if self.map_step.announce():
+                _ = self._map
+            for number, trait in enumerate(self.traits, 1):
+                with self.working_on(trait):
+                    if trait.name:
+                        log.info("%s: trait %d of %d, in %s", trait.name, number, len(self.traits), trait.folder)
+                    for test in trait.tests():
+                        trait.complete(test)
+                        if test in trait.tests():
+                            trait.claims.record()
+                            self.save_map()
+                    self._warn(trait, heard)
+        self.report_step.update()
+        self.claims.record()
+        log.info("the report is %s", self.report_step.paths[0])
+
+    def warn_again(self) -> None:
+        """Log the warnings of a run that has nothing left to do."""
+        with logged_warnings() as heard:
+            for trait in self.traits:
+                self._warn(trait, heard)
 
     def results(self) -> list[Result]:
-        """The finished pathway tables."""
-        return [self._read(name) for name in ("fit-null", "hiscom", "set-test") if name in self.steps]
+        """The finished pathway tables, trait by trait."""
+        return [read_result(path) for trait in self.traits for path in trait.tables()]
 
     @cached_property
-    def study(self) -> Study:
-        """Loaded once for all tests, and not at all when none is stale."""
-        return load_study(self._map, self.plan.cohort)
+    def report(self) -> Report:
+        """What the finished tables say."""
+        paths = [path for trait in self.traits for path in trait.tables(genes=True)]
+        return build_report([read_result(path) for path in paths], **self.plan.report)
+
+    def _warn(self, trait: TraitSteps, heard: list[str]) -> None:
+        """Of what steps that were not redone had to say, and of what the folder lacks or has to spare."""
+        for text in all_warnings(map(read_meta, trait.tables())):
+            if text not in heard:
+                log.warning("%s", text)
+        trait.warn_of_left_out()
+        unused = [name for step, names in TABLES.items() if step not in trait.steps() for name in names]
+        if left := [name for name in unused if (trait.folder / name).exists()]:
+            log.warning("left in %s from an earlier run, and not in this report: %s", trait.folder, ", ".join(left))
 
     @cached_property
     def _map(self) -> Result:
-        if self.steps["map-snps"].is_fresh():
-            return self._read("map-snps")
-        return map_snps(self.plan.cohort.bfile, pfile=self.plan.cohort.pfile, **self.plan.map_snps)
+        if self.map_step.is_fresh():
+            return read_result(self.map_step.paths[0])
+        cohort = self.plan.cohorts[0]
+        return map_snps(cohort.bfile, pfile=cohort.pfile, **self.plan.map_snps)
 
-    def _read(self, step: str) -> Result:
-        return read_result(self.plan.out_dir / OUTPUTS[step][0])
+    def _map_writer(self) -> Writer:
+        return table_writer([self._map], self.map_step.paths)
 
-    def _tables(self, name: str, key: str, make: Callable[[], Sequence[Result]], outputs: Sequence[str] = ()) -> Step:
-        def write(paths: list[Path]) -> None:
-            for result, path in zip(make(), paths, strict=True):
-                write_result(result, path)
+    def _report_writer(self) -> Writer:
+        found, plan = self.report, self.plan
 
-        return Step(name, self.plan.out_dir, outputs or OUTPUTS[name], key, write)
+        def write() -> None:
+            for path in self.report_step.paths:
+                write_report(found, path)
+            if plan.figures:
+                write_figures(found, Path(plan.figures), plan.figure_format)
 
-    def _spca(self, shard: Shard | None) -> list[Result]:
-        plan = self.plan
-        found = spca(self.study, **plan.spca, seed=plan.seed, shard=shard, snps=True, runtime=self.runtime)
-        assert found.snps is not None
-        return [found.pathways, found.snps]
+        return write
 
-    def _whole_spca(self) -> list[Result]:
-        parts = [[read_result(step.folder / name) for name in step.outputs] for step in self.shard_steps()]
-        return [gather(shards) for shards in zip(*parts, strict=True)] or self._spca(None)
 
-    def _hiscom(self) -> list[Result]:
-        found = hiscom(self.study, **self.plan.hiscom, seed=self.plan.seed, runtime=self.runtime)
-        return [found.pathways, found.genes]
-
-    def _set_test(self) -> list[Result]:
-        found = set_test(self.study, **self.plan.set_test, seed=self.plan.seed, runtime=self.runtime)
-        return [found.pathways, found.genes]
-
-    def _fitted(self) -> list[Result]:
-        return [fit_null([self._read("spca")])]
-
-    def _report(self, paths: list[Path]) -> None:
-        found = build_report(self.results())
-        for path in paths:
-            write_report(found, path)
+def run_here(plan: Plan, runtime: Runtime | None = None) -> Workflow:
+    """Run the plan on this machine."""
+    workflow = Workflow(plan, runtime)
+    with workflow.folder():
+        Queue(plan.out_dir).refuse_if_busy()
+        workflow.complete()
+    return workflow
 
 
 def run(plan: Plan, runtime: Runtime | None = None) -> list[Result]:
-    """Run the plan on this machine, and return the finished pathway tables."""
-    workflow = Workflow(plan, runtime)
-    with workflow.folder():
-        workflow.complete()
-    return workflow.results()
+    """Run the plan on this machine, and return the finished pathway tables, trait by trait."""
+    return run_here(plan, runtime).results()

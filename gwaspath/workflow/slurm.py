@@ -1,31 +1,30 @@
 """`run --slurm`: the tests as a job array, and a dependent job that gathers them.
 
-With N shards, task I does shard I of spca, task N + 1 hiscom, and task N + 2 set-test. The queue itself
-says what is under way: jobs are named after the folder, and their comment is the plan's digest.
+The array has a task for each of the `pieces` of each trait, numbered from 1. The queue itself says what is under
+way, and a job's comment is its plan's digest.
 """
 
 import logging
-import os
 import shlex
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from gwaspath.errors import GwaspathError, InputError
-from gwaspath.io.atomic import atomic_outputs
+from gwaspath.io.atomic import atomic_outputs, is_stream
+from gwaspath.methods.shards import Shard
 from gwaspath.runtime import GB, MB, Runtime
+from gwaspath.workflow.lock import holding
 from gwaspath.workflow.plan import Plan, digest
+from gwaspath.workflow.queue import Queue
 from gwaspath.workflow.run import Workflow
-from gwaspath.workflow.steps import RECORDS, Step
+from gwaspath.workflow.steps import RECORDS
+from gwaspath.workflow.trait import TraitSteps, pieces
 
 log = logging.getLogger(__name__)
 
-# A job in any other state, such as a cancelled one that is still completing, will do no more work.
-_ALIVE = "PENDING,CONFIGURING,RUNNING,SUSPENDED,STOPPED,REQUEUED,REQUEUE_HOLD"
 # A mistake is better found before a wait in the queue, but a login node should not read more than this.
 _CHECKED_BYTES = 4 * GB
 
@@ -38,33 +37,13 @@ class Submission:
     gather: str | None
 
 
-class _Job(NamedTuple):
-    id: str  # of the whole array, for a task
-    task: str  # not a number for the gather job
-    plan: str
+def _tasks(workflow: Workflow) -> dict[int, tuple[TraitSteps, str, Shard | None]]:
+    return dict(enumerate(((trait, *piece) for trait in workflow.traits for piece in pieces(workflow.plan.shards)), 1))
 
 
-def _slurm(*command: str, script: str = "") -> str:
-    done = subprocess.run(command, input=script, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise GwaspathError(f"{command[0]} failed: {done.stderr.strip()}")
-    return done.stdout.strip()
-
-
-def _queued(name: str) -> list[_Job]:
-    options = [f"--user={os.getuid()}", "--all", "--noheader", "--array", f"--name={name}", f"--states={_ALIVE}"]
-    listing = _slurm("squeue", *options, "--format=%F|%K|%k")
-    return [_Job(*line.split("|", 2)) for line in listing.splitlines()]
-
-
-def _unfinished(workflow: Workflow) -> dict[int, Step]:
-    """The array's tasks that are not done."""
-    stale = {name: step for name, step in workflow.steps.items() if not step.is_fresh()}
-    shards = (workflow.shard_steps() or [stale["spca"]]) if "spca" in stale else []
-    others = enumerate(("hiscom", "set-test"), workflow.plan.shards + 1)
-    return {index: step for index, step in enumerate(shards, 1) if not step.is_fresh()} | {
-        index: stale[name] for index, name in others if name in stale
-    }
+def _unfinished(workflow: Workflow) -> dict[int, TraitSteps]:
+    """The array's tasks that are not done, with their traits."""
+    return {index: trait for index, (trait, test, shard) in _tasks(workflow).items() if trait.is_due(test, shard)}
 
 
 def _ranges(indices: Sequence[int]) -> str:
@@ -75,7 +54,7 @@ def _ranges(indices: Sequence[int]) -> str:
     return ",".join(f"{a}-{b}" if b > a else str(a) for a, b in zip(firsts, lasts, strict=True))
 
 
-def _submitter(plan: Plan, options: Sequence[str]) -> Callable[..., str]:
+def _submitter(plan: Plan, queue: Queue, options: Sequence[str]) -> Callable[..., str]:
     """Save the plan, and return `job(task, log, *more)`, which submits one job and returns its ID."""
     folder, text = plan.out_dir.resolve(), plan.to_json()
     (folder / "logs").mkdir(exist_ok=True)
@@ -88,10 +67,25 @@ def _submitter(plan: Plan, options: Sequence[str]) -> Callable[..., str]:
 
     def job(task: str, log: str, *more: str) -> str:
         output = f"--output={str(folder).replace('%', '%%')}/logs/{log}"
-        script = f"#!/bin/sh\n{start} && exec {program} {task}\n"
-        return _slurm("sbatch", *options, "--parsable", output, *more, script=script).partition(";")[0]
+        return queue.submit([*options, output, *more], f"#!/bin/sh\n{start} && exec {program} {task}\n")
 
     return job
+
+
+def _prepare(workflow: Workflow, running: set[int]) -> list[int]:
+    """Check the inputs if that is cheap, save the map, and return the tasks to submit."""
+    due = {index: trait for index, trait in _unfinished(workflow).items() if index not in running}
+    workflow.map_step.announce()
+    if sum(path.stat().st_size for path in workflow.plan.inputs()) <= _CHECKED_BYTES:
+        for trait in dict.fromkeys(due.values()):
+            with workflow.working_on(trait):
+                trait.load()
+    # Loading may have shown that some tests cannot run.
+    tasks = sorted(due.keys() & _unfinished(workflow).keys())
+    workflow.save_map()
+    for trait in workflow.traits:
+        trait.claims.record()
+    return tasks
 
 
 def submit(
@@ -104,62 +98,63 @@ def submit(
     """
     if not shutil.which("sbatch"):
         raise InputError("--slurm needs Slurm's sbatch, which is not on the PATH")
-    workflow, folder = Workflow(plan), plan.out_dir.resolve()
-    if pipes := [path for path in plan.inputs() if not path.is_file()]:
+    workflow = Workflow(plan, Runtime(memory=memory) if memory else None, "submit")
+    if pipes := [path for path in plan.inputs() if str(path) == "-" or is_stream(path)]:
         raise InputError(f"{pipes[0]} is not a file, so Slurm's nodes cannot read it")
-    if "\\" in str(folder):
-        raise InputError(f"Slurm cannot write logs in {folder}, because of the backslash")
-    name, version = f"gwaspath-{digest(folder)[:8]}", digest(workflow.keys, plan.shards)
+    if "\\" in str(plan.out_dir.resolve()):
+        raise InputError(f"Slurm cannot write logs in {plan.out_dir.resolve()}, because of the backslash")
+    version = digest(workflow.report_step.key, plan.shards)
     with workflow.folder():
         # The queue first: a task that ends between the two looks is then seen as done, and never as lost.
-        queue = _queued(name)
-        if any(job.plan != version for job in queue):
-            raise InputError(
-                f"jobs with other inputs or options are still writing to {plan.out_dir}: "
-                f"wait for them, or stop them with scancel --name={name}"
-            )
-        running = [job for job in queue if job.task.isdigit()]
-        gathers = [job for job in queue if not job.task.isdigit()]
-        tasks = sorted(_unfinished(workflow).keys() - {int(job.task) for job in running})
-        if tasks and sum(path.stat().st_size for path in plan.inputs()) <= _CHECKED_BYTES:
-            workflow.check_inputs()
-        workflow.steps["map-snps"].update()
-    if all(step.is_fresh() for step in workflow.steps.values()):
-        log.info("everything in %s is up to date", plan.out_dir)
-        return Submission(None, None)
-    if gathers and not tasks:
-        log.info("nothing to submit: all that is left is in the queue; see squeue --name=%s", name)
-        return Submission(None, None)
+        queue = Queue(plan.out_dir)
+        jobs = queue.jobs()
+        if any(job.comment != version for job in jobs):
+            raise queue.refusal("jobs with other inputs or options")
+        running = [job for job in jobs if job.task.isdigit()]
+        gathers = [job for job in jobs if not job.task.isdigit()]
+        tasks = _prepare(workflow, {int(job.task) for job in running})
+        steps = [step for trait in workflow.traits for step in trait.steps().values()]
+        if all(step.is_fresh() for step in (*steps, workflow.report_step)):
+            workflow.warn_again()
+            log.info("everything in %s is up to date", plan.out_dir)
+            return Submission(None, None)
+        for trait in workflow.traits:
+            trait.warn_of_left_out()
+        if gathers and not tasks:
+            log.info("nothing to submit: all that is left is in the queue; see squeue %s", queue.selection)
+            return Submission(None, None)
 
-    limits = [f"--cpus-per-task={threads or 1}", *([f"--mem={-(-memory // MB)}M"] if memory else [])]
-    job = _submitter(plan, [*limits, *sbatch, f"--job-name={name}", f"--comment={version}"])
-    array = None
-    if tasks:
-        array = job('"$SLURM_ARRAY_TASK_ID"', "%A_%a.log", f"--array={_ranges(tasks)}")
-        log.info("submitted array %s with tasks %s", array, _ranges(tasks))
-    # An earlier gather job would not wait for the new tasks.
-    if gathers:
-        _slurm("scancel", *(each.id for each in gathers))
-    # With afterok, a failed task would leave the gather job waiting for ever; this way it names the task.
-    awaited = sorted({each.id for each in running} | ({array} if array else set()))
-    gather = job("0", "%j_gather.log", *([f"--dependency=afterany:{':'.join(awaited)}"] if awaited else []))
-    log.info("submitted gather job %s; see squeue --name=%s, and %s", gather, name, plan.out_dir / "logs")
+        limits = [f"--cpus-per-task={threads or 1}", *([f"--mem={-(-memory // MB)}M"] if memory else [])]
+        job = _submitter(plan, queue, [*limits, *sbatch, f"--comment={version}"])
+        # An earlier gather job would not wait for the new tasks.
+        if gathers:
+            queue.cancel(gathers)
+        array = None
+        if tasks:
+            array = job('"$SLURM_ARRAY_TASK_ID"', "%A_%a.log", f"--array={_ranges(tasks)}")
+            log.info("submitted array %s with tasks %s", array, _ranges(tasks))
+        # With afterok, a failed task would leave the gather job waiting for ever; this way it names the task.
+        awaited = sorted({each.id for each in running} | ({array} if array else set()))
+        gather = job("0", "%j_gather.log", *([f"--dependency=afterany:{':'.join(awaited)}"] if awaited else []))
+    log.info("submitted gather job %s; see squeue %s, and %s", gather, queue.selection, plan.out_dir / "logs")
     return Submission(array, gather)
 
 
 def run_task(plan: Plan, index: int, runtime: Runtime | None = None) -> None:
     """Do task `index` of the array, or with 0, gather the tasks and write the report."""
-    workflow = Workflow(plan, runtime)
-    if not workflow.steps["map-snps"].is_fresh():
-        raise InputError("the map or its inputs changed after the jobs were submitted: submit them again")
-    unfinished = _unfinished(workflow)
-    if index:
-        if index in unfinished:
-            unfinished[index].update()
-    elif unfinished:
-        raise GwaspathError(
-            f"tasks {_ranges(sorted(unfinished))} did not finish, or an input changed: see the logs in "
-            f"{plan.out_dir / 'logs'}, and run the same command again to complete them"
-        )
-    else:
-        workflow.complete()
+    workflow = Workflow(plan, runtime, "job")
+    with holding(plan.out_dir, "job"):
+        if not workflow.map_step.is_fresh():
+            raise InputError("the map, its inputs or gwaspath changed after the jobs were submitted: submit them again")
+        if index:
+            trait, test, shard = _tasks(workflow)[index]
+            with workflow.working_on(trait):
+                trait.do(test, shard)
+                trait.warn_of_left_out()
+        elif unfinished := _unfinished(workflow):
+            raise GwaspathError(
+                f"tasks {_ranges(sorted(unfinished))} did not finish, or an input changed: see the logs in "
+                f"{plan.out_dir / 'logs'}, and run the same command again to complete them"
+            )
+        else:
+            workflow.complete()

@@ -2,52 +2,92 @@
 
 import json
 import logging
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from gwaspath.io.atomic import atomic_outputs
+from gwaspath.io.atomic import atomic_outputs, staged_files
 from gwaspath.io.fingerprint import fingerprint
+from gwaspath.io.results import write_result
+from gwaspath.result import Result
 
 log = logging.getLogger(__name__)
 
 RECORDS = ".gwaspath"
+Writer = Callable[[], None]
+
+
+def read_record(folder: Path, name: str) -> dict[str, Any]:
+    """One of a folder's records. It is empty if it is missing or damaged."""
+    try:
+        return dict(json.loads((folder / RECORDS / f"{name}.json").read_bytes()))
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+        return {}
+
+
+def write_record(folder: Path, name: str, **entries: Any) -> None:
+    """Save a record, unless it stands already."""
+    if read_record(folder, name) != entries:
+        with atomic_outputs() as stage:
+            stage(folder / RECORDS / f"{name}.json").write_text(json.dumps(entries), encoding="utf-8")
+
+
+def table_writer(results: Sequence[Result], paths: Sequence[Path]) -> Writer:
+    """What writes each result to its path."""
+
+    def write() -> None:
+        for result, path in zip(results, paths, strict=True):
+            write_result(result, path)
+
+    return write
 
 
 @dataclass(frozen=True)
 class Step:
-    """`write` makes `outputs`, at the paths it is given. `key` is a digest of all that they depend on."""
+    """`make` does the work, and returns what writes `outputs`. `key` is a digest of all that they depend on.
+
+    No file is begun until the work is done, so a job that is killed at its time limit leaves none behind.
+    """
 
     name: str
     folder: Path
     outputs: Sequence[str]
     key: str
-    write: Callable[[list[Path]], None]
+    make: Callable[[], Writer]
 
     @property
-    def _record(self) -> Path:
-        return self.folder / RECORDS / f"{self.name}.json"
-
-    def _state(self, paths: Sequence[Path]) -> bytes:
-        return json.dumps({"key": self.key, "outputs": [fingerprint(path) for path in paths]}).encode()
+    def paths(self) -> list[Path]:
+        """Where the outputs go."""
+        return [self.folder / name for name in self.outputs]
 
     def is_fresh(self) -> bool:
-        """Whether the outputs are there, unedited, and made from the present inputs and options."""
-        paths = [self.folder / name for name in self.outputs]
-        present = all(path.is_file() for path in (*paths, self._record))
-        return present and self._record.read_bytes() == self._state(paths)
+        """Whether all that the step wrote is there, unedited, and made from the present inputs and options."""
+        record = read_record(self.folder, self.name)
+        if record.get("key") != self.key or not all(path.is_file() for path in self.paths):
+            return False
+        files = {self.folder / name: content for name, content in record["files"].items()}
+        return all(path.is_file() and fingerprint(path) == content for path, content in files.items())
+
+    def announce(self) -> bool:
+        """Log whether there is work to do, and return that."""
+        if self.is_fresh():
+            log.info("%s: up to date", self.name)
+            return False
+        log.info("%s: making %s", self.name, ", ".join(self.outputs))
+        return True
+
+    def save(self) -> None:
+        """Make the outputs, and record them along with any other file that is written."""
+        write = self.make()
+        with atomic_outputs():
+            write()
+            folder = self.folder.resolve()
+            files = {os.path.relpath(final, folder): fingerprint(staged) for final, staged in staged_files().items()}
+            write_record(self.folder, self.name, key=self.key, files=files)
 
     def update(self) -> None:
         """Make the outputs, unless they are fresh."""
-        if self.is_fresh():
-            log.info("%s: up to date", self.name)
-            return
-        log.info("%s: making %s", self.name, ", ".join(self.outputs))
-        paths = [self.folder / name for name in self.outputs]
-        for path in paths:
-            path.parent.mkdir(exist_ok=True)
-        with atomic_outputs() as stage:
-            staged = [stage(path) for path in paths]
-            self.write(staged)
-            self._record.parent.mkdir(exist_ok=True)
-            stage(self._record).write_bytes(self._state(staged))
+        if self.announce():
+            self.save()
