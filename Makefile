@@ -55,4 +55,5 @@ $(VENV)/.installed-%: pyproject.toml | $(BIN)/pip
 	@touch "$@" "$(VENV)/.installed"
 
 $(BIN)/pip:
+	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 10) and "give make PYTHON=/path/to/python, 3.10 or later")'
 	"$(PYTHON)" -m venv "$(VENV)"
