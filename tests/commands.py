@@ -5,6 +5,8 @@ import sys
 from gwaspath.io.results import read_result
 
 GWASPATH = [sys.executable, "-m", "gwaspath"]
+# The fewest that still give fitted tails.
+FEW_DRAWS = ["--max-draws", 500, "--draws", 500, "--set-test-draws", 500]
 RUN_TABLES = ["spca.tsv", "spca-snps.tsv", "hiscom.tsv", "hiscom-genes.tsv", "set-test.tsv", "set-test-genes.tsv"]
 
 
@@ -17,10 +19,13 @@ def cohort(folder, trait="BT", covar="covar.tsv"):
     return ["--bfile", folder / "cohort", *tables]
 
 
-def quick_run(folder, out_dir):
-    """A run with the fewest draws that still give fitted tails."""
-    draws = ["--max-draws", 500, "--draws", 500, "--set-test-draws", 500]
-    return ["run", *cohort(folder), *sources(folder), *draws, "--out-dir", out_dir]
+def quick_run(folder, out_dir, trait="BT"):
+    return ["run", *cohort(folder, trait), *sources(folder), *FEW_DRAWS, "--out-dir", out_dir]
+
+
+def summary_run(folder, out_dir, *files):
+    traits = [word for path in files or [folder / "sumstats.tsv.gz"] for word in ("--sumstats", path)]
+    return ["run", *traits, "--bfile", folder / "panel", *sources(folder), *FEW_DRAWS, "--out-dir", out_dir]
 
 
 def rows(path):

@@ -65,3 +65,13 @@ def small(tmp_path_factory, command):
     sources = ["--genes", folder / "genes.loc", "--gmt", folder / "sets.gmt"]
     command("map-snps", "--bfile", folder / "cohort", *sources, "-o", folder / "map.parquet")
     return folder
+
+
+@pytest.fixture(scope="session")
+def small_summary(tmp_path_factory, command, small):
+    """A copy of `small`, with a panel and the summary statistics of QT. Do not change it."""
+    from tests.commands import cohort
+
+    folder = shutil.copytree(small, tmp_path_factory.mktemp("summary") / "data")
+    command("simulate", "sumstats", folder / "map.parquet", *cohort(folder, "QT"), "--out-dir", folder)
+    return folder

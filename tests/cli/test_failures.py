@@ -1,15 +1,20 @@
 """Whatever goes wrong, earlier output stays as it was and nothing partial takes an output's name."""
 
+import io
 import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from gwaspath import InputError, read_result, write_result
+from gwaspath.cli import base
 from tests.commands import GWASPATH, cohort, quick_run, sources
 
 EARLIER = "an earlier result\n"
@@ -83,6 +88,61 @@ def test_a_bad_output_is_refused_before_the_work(command, copy, monkeypatch, out
     assert contents(copy) == before
 
 
+@pytest.fixture(scope="module")
+def staged(command, small, tmp_path_factory):
+    """A cohort and its results, which were made from within their folder."""
+    folder = shutil.copytree(small, tmp_path_factory.mktemp("staged") / "data")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        command("map-snps", "--bfile", "cohort", *sources(Path()), "-o", "map.parquet")
+        command("spca", "map.parquet", *cohort(Path()), "--max-draws", 20, "-o", "draws.tsv")
+        command("fit-null", "draws.tsv", "-o", "spca.tsv")
+    shutil.copy(folder / "cohort.bed", folder / "no suffix")
+    (folder / "other.psam").write_text("#IID\nA\n")
+    with (folder / "pheno.tsv").open("a") as file:
+        file.write("edited since\n")
+    (folder / "sets.gmt").rename(folder / "renamed.gmt")
+    return folder
+
+
+@pytest.mark.parametrize("inside", [True, False], ids=["from its folder", "from another"])
+@pytest.mark.parametrize(("stage", "source"), [("fit-null", "draws.tsv"), ("report", "spca.tsv")])
+def test_no_input_of_an_earlier_stage_and_no_genotype_file_is_replaced(
+    command, staged, monkeypatch, inside, stage, source
+):
+    monkeypatch.chdir(staged if inside else staged.parent)
+    before = contents(staged)
+    genotypes = ["cohort.bed", "cohort.fam", "no suffix", "other.psam"]
+    for name in (*genotypes, "covar.tsv", "pheno.tsv", "genes.loc", "renamed.gmt", "map.parquet", "draws.tsv", source):
+        message = command(stage, "-", "-o", staged / name, stdin=before[source], code=1).stderr
+        assert ("genotype file" if name in genotypes else "is an input") in message, name
+    assert contents(staged) == before
+
+
+def test_python_does_not_replace_them_either(staged):
+    for name in ("cohort.bed", "covar.tsv", "map.parquet"):
+        with pytest.raises(InputError, match="cannot write"):
+            write_result(read_result(staged / "spca.tsv"), staged / name)
+
+
+@pytest.mark.parametrize(("stage", "source"), [("fit-null", "draws.tsv"), ("report", "spca.tsv")])
+def test_an_output_makes_its_folder_and_replaces_itself_even_under_an_input_s_name(
+    command, staged, tmp_path, monkeypatch, stage, source
+):
+    monkeypatch.chdir(staged)
+    for _ in range(2):
+        command(stage, source, "-o", tmp_path / "new/folder/covar.tsv")
+    assert read_result(tmp_path / "new/folder/covar.tsv").table.num_rows == 16
+
+
+def test_windows_gets_help_and_a_message(command, monkeypatch):
+    script = "import signal; del signal.SIGHUP; from gwaspath.cli import main; main()"
+    assert b"Usage" in subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, check=True).stdout
+    monkeypatch.setattr("gwaspath.cli.base.sys", SimpleNamespace(platform="win32", stderr=io.StringIO()))
+    command("fit-null", "spca.tsv", code=1)
+    assert "WSL" in base.sys.stderr.getvalue()
+
+
 def test_a_run_does_not_overwrite_an_input(command, copy):
     shutil.copy(copy / "covar.tsv", copy / "report.tsv")
     done = command(*quick_run(copy, copy), "--keep", copy / "report.tsv", code=1)
@@ -123,7 +183,7 @@ def test_a_closed_pipe(small, out):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda n: n.name)
-def test_a_signal_in_the_middle_of_writing(small, out, number):
+def test_a_signal_in_the_middle_of_writing(command, small, out, number):
     # A full pipe holds the command between writing its file and giving it its name.
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
@@ -143,5 +203,8 @@ def test_a_signal_in_the_middle_of_writing(small, out, number):
     os.close(reader)
     os.close(writer)
     assert out.read_text() == EARLIER
-    if number != signal.SIGKILL:
-        assert process.returncode == 128 + number and list(contents(out.parent)) == [out.name]
+    if number == signal.SIGKILL:
+        command("map-snps", "--bfile", small / "cohort", *sources(small), "-o", out)
+    else:
+        assert process.returncode == 128 + number
+    assert list(contents(out.parent)) == [out.name]

@@ -1,35 +1,59 @@
-"""An installed copy works away from the checkout. It downloads packages, so it runs only where CI is set."""
+"""An installed copy runs the example as in a container: an ordinary user, nothing writable but scratch, no home.
+
+It downloads packages, so it runs only where OLDEST_PYTHON and NEWEST_PYTHON name interpreters that anyone may run.
+"""
 
 import os
 import shutil
 import subprocess
-import sys
-import venv
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from tests.commands import quick_run, rows
+from tests.commands import quick_run, rows, summary_run
+
+NOBODY = 65534
 
 
-@pytest.mark.skipif(not os.environ.get("CI"), reason="downloads packages: set CI=1 to run it")
-def test_a_wheel_and_a_git_url_install_a_working_command(program, example, tmp_path):
-    def call(*arguments):
-        subprocess.run(list(map(str, arguments)), cwd=tmp_path, check=True)
+@pytest.fixture
+def public():
+    """A folder that another user may enter, which pytest's own is not."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o755)
+        yield Path(name)
 
-    source = tmp_path / "source"
+
+@pytest.mark.parametrize(("variable", "origin"), [("OLDEST_PYTHON", "git"), ("NEWEST_PYTHON", "wheel")])
+def test_an_install_runs_the_example(program, example, public, variable, origin):
+    if not (python := os.environ.get(variable)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"set {variable} to test an install")
+
+    def call(*arguments, **settings):
+        subprocess.run(list(map(str, arguments)), cwd=public, check=True, umask=0o022, **settings)
+
+    source = public / "source"
     shutil.copytree(example.parent / "gwaspath", source / "gwaspath")
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(example.parent / name, source)
-    git = [program("git"), "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for arguments in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message=Everything"]):
-        call(*git, *arguments)
-    call(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", "dist", source)
-    venv.create(tmp_path / "env", with_pip=True)
-    pip, gwaspath = (tmp_path / "env" / "bin" / name for name in ("pip", "gwaspath"))
+    call(python, "-m", "venv", "env")
+    pip = [public / "env/bin/pip", "--quiet"]
+    if origin == "git":
+        git = [program("git"), "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+        for arguments in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message=Everything"]):
+            call(*git, *arguments)
+    else:
+        call(*pip, "wheel", "--no-deps", "--wheel-dir", "dist", source)
+    call(*pip, "install", "--no-compile", f"git+{source.as_uri()}" if origin == "git" else next(public.glob("dist/*")))
 
-    for name, origin in {"wheel": next(tmp_path.glob("dist/*.whl")), "git": f"git+{source.as_uri()}"}.items():
-        call(pip, "install", "--quiet", "--no-compile", origin)
-        call(gwaspath, *quick_run(example, name))
-        assert len(rows(tmp_path / name / "spca.tsv")) == 60
-        assert "PATHWAY_01" in (tmp_path / name / "report.html").read_text(encoding="utf-8")
-        call(pip, "uninstall", "--quiet", "--yes", "gwaspath")
+    data, scratch = shutil.copytree(example, public / "data"), public / "scratch"
+    scratch.mkdir()
+    scratch.chmod(0o1777)
+    user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+    environment = {"HOME": str(public / "no home"), "TMPDIR": str(scratch)}
+    for name, run in {"genotypes": quick_run, "summary": summary_run}.items():
+        call(public / "env/bin/gwaspath", *run(data, scratch / name), env=environment, **user)
+        assert len(rows(scratch / name / "spca.tsv")) == 60
+        assert "PATHWAY_01" in (scratch / name / "report.html").read_text(encoding="utf-8")
+    if user:
+        assert list(scratch.glob(f"gwaspath-{NOBODY}/*")) and not (public / "no home").exists()

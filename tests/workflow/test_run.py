@@ -34,7 +34,7 @@ def test_a_run_gives_the_numbers_of_the_single_commands(command, finished, tmp_p
     draws = command("spca", *study, "--max-draws", 500).stdout
     command("fit-null", "-", "-o", tmp_path / "spca.tsv", stdin=draws)
     command("hiscom", *study, "--draws", 500, "-o", tmp_path / "hiscom.tsv")
-    command("set-test", *study, "--max-draws", 500, "-o", tmp_path / "set-test.tsv")
+    command("set-test", *study, "--max-draws", 500, "--stepwise", "-o", tmp_path / "set-test.tsv")
     for name in ("spca.tsv", "hiscom.tsv", "set-test.tsv"):
         assert rows(tmp_path / name) == rows(finished / "results" / name)
 
@@ -74,6 +74,8 @@ def test_only_a_missing_or_edited_output_is_redone(command, folder, finished):
         (["--folds", 3], {"hiscom", "report"}),
         (["--thresholds", "paper"], {"spca", "fit-null", "report"}),
         (["--skip", "hiscom"], {"report"}),
+        (["--fdr", 0.2, "--top", 1], {"report"}),
+        (["--stepwise-alpha", 0.2], {"hiscom", "set-test", "report"}),
         (["--seed", 2], TESTS),
         (["--window", 0], {"map-snps", *TESTS}),
     ],
@@ -146,3 +148,38 @@ def test_the_report_says_that_a_map_was_edited(command, finished):
         (findings,) = build_report([read_result(path)]).traits
         assert ("edited" in " ".join(findings.cautions())) == expected
         assert ("edited" in " ".join(paragraphs(findings))) == expected
+
+
+def test_other_code_makes_every_step_stale(command, folder, monkeypatch):
+    monkeypatch.setattr(plans, "code_stamp", lambda: "other code")
+    log = command(*quick_run(folder, folder / "results")).stderr
+    assert re.findall(r"([\w-]+): making", log) == ["map-snps", "hiscom", "spca", "fit-null", "set-test", "report"]
+
+
+def test_the_code_counts_by_content(tmp_path, monkeypatch):
+    def stamp_with(name, text):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return plans.code_stamp.__wrapped__()
+
+    monkeypatch.setattr(plans, "__file__", str(tmp_path / "workflow/plan.py"))
+    first = stamp_with("tails.py", "1")
+    assert first == stamp_with("__pycache__/tails.pyc", "1") != stamp_with("tails.py", "2")
+
+
+def test_gene_properties_count_by_content(folder):
+    def keys(name, text):
+        (folder / name).write_text(text)
+        plan = Plan(Cohort([str(folder / "cohort")]), folder, set_test={"gene_covar": folder / name})
+        assert folder / name in plan.inputs()
+        return plan.keys()
+
+    first, moved, edited = keys("a.tsv", "1"), keys("b.tsv", "1"), keys("b.tsv", "2")
+    assert first == moved and {step for step in first if first[step] != edited[step]} == {"set-test"}
+
+
+def test_a_missing_figure_is_drawn_again(command, folder):
+    more = ["--figures", folder / "plots", "--top", 0]
+    assert [redone(command, folder, *more), redone(command, folder, *more)] == [{"report"}, set()]
+    (folder / "plots/qq.svg").unlink()
+    assert redone(command, folder, *more) == {"report"} and (folder / "plots/qq.svg").exists()

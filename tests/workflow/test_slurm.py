@@ -11,7 +11,7 @@ from shutil import copytree
 
 import pytest
 
-from tests.commands import assert_same_run, quick_run
+from tests.commands import assert_same_run, quick_run, summary_run
 
 
 def slurm(*arguments):
@@ -96,7 +96,12 @@ def test_a_cancelled_task_is_completed_by_running_again(cluster, command, small,
     submitted = queue()
     array = submitted[0].partition("_")[0]
     assert submitted == [*(f"{array}_{task}" for task in (1, 2, 3, 4)), gather]
-    assert command(*run).stdout == "" and queue() == submitted
+    with monkeypatch.context() as filters:
+        filters.setenv("SQUEUE_PARTITION", "another")
+        filters.setenv("SQUEUE_ACCOUNT", "another")
+        assert command(*run).stdout == ""
+    assert queue() == submitted
+    assert "scancel --name" in command(*quick_run(Path(), results), code=1).stderr
     assert "scancel --name" in command(*run, "--seed", 2, code=1).stderr
 
     slurm("scancel", f"{array}_2")
@@ -115,6 +120,21 @@ def test_a_cancelled_task_is_completed_by_running_again(cluster, command, small,
     command(*quick_run(Path(), tmp_path / "local"))
     assert_same_run(results, tmp_path / "local")
     assert "up to date" in command(*run).stderr and not queue()
+
+
+def test_traits_and_shards_share_one_array(cluster, command, small_summary, unsigned, tmp_path, monkeypatch):
+    traits = [small_summary / "sumstats.tsv.gz", unsigned]
+    # As in an interactive job, whose allocation is too small for any test.
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "1")
+    slurm = ["--slurm", "--shards", 2, "--memory", "1500M"]
+    log = command(*summary_run(small_summary, tmp_path / "queued", *traits), *slurm).stderr
+    assert "with tasks 1-4,8\n" in log and "left out spca and hiscom for p only" in log
+    wait_until(lambda: not queue())
+
+    command(*summary_run(small_summary, tmp_path / "local", *traits), "--memory", "1500M")
+    assert (tmp_path / "queued/report.tsv").read_text() == (tmp_path / "local/report.tsv").read_text()
+    log = command(*summary_run(small_summary, tmp_path / "queued", *traits), *slurm).stderr
+    assert "everything in" in log and "left out spca and hiscom" in log
 
 
 def test_without_slurm_the_message_says_so(command, small, tmp_path, monkeypatch):

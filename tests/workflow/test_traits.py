@@ -1,0 +1,82 @@
+"""Several traits in one run, and traits that are summary statistics."""
+
+import re
+import shutil
+
+import pytest
+
+from gwaspath import Cohort, InputError, Plan, read_result, run
+from gwaspath.workflow.run import Workflow
+from gwaspath.workflow.slurm import run_task
+from tests.commands import RUN_TABLES, quick_run, rows, summary_run
+
+
+def test_each_trait_gets_what_it_would_alone_and_there_is_one_report(command, small, tmp_path):
+    both, alone = tmp_path / "both", tmp_path / "alone"
+    log = command(*quick_run(small, both, "BT,QT")).stderr
+    command(*quick_run(small, alone, "QT"))
+    assert log.count("map-snps: making") == 1
+    assert {path.name for path in both.glob("[!.]*")} == {"BT", "QT", "map.parquet", "report.html", "report.tsv"}
+    for name in RUN_TABLES:
+        assert rows(both / "QT" / name) == rows(alone / name) != rows(both / "BT" / name)
+    assert {row["trait"] for row in rows(both / "report.tsv")} == {"BT", "QT"}
+
+    assert "making" not in command(*quick_run(small, both, "BT,QT")).stderr
+    assert "--overwrite" in command(*quick_run(small, both, "QT"), code=1).stderr
+    assert "error: HEIGHT: " in command(*quick_run(small, both, "BT,QT,HEIGHT"), code=1).stderr
+    assert not (both / "HEIGHT").exists()
+
+
+def test_a_column_whose_name_has_a_comma_is_one_trait(command, small, tmp_path):
+    data = shutil.copytree(small, tmp_path / "data")
+    (data / "pheno.tsv").write_text((small / "pheno.tsv").read_text().replace("\tQT", "\tLDL, fasting", 1))
+    command(*quick_run(data, tmp_path / "out", "LDL, fasting"), "--skip=spca", "--skip=set-test")
+    assert read_result(tmp_path / "out/hiscom.tsv").meta["trait"]["name"] == "LDL, fasting"
+
+
+@pytest.mark.parametrize(
+    ("field", "given", "folders"),
+    [
+        ("sumstats", ["a/ldl.tsv.gz", "a/hdl.v2.txt"], ["ldl", "hdl.v2"]),
+        ("sumstats", ["ldl/gwas.tsv", "hdl/gwas.tsv"], ["ldl-gwas", "hdl-gwas"]),
+        ("pheno_name", ["../up", "..", "mg/dL", "report.tsv"], ["_._up", "_.", "mg_dL", "report_tsv"]),
+        ("pheno_name", ["ldl", "LDL"], None),
+    ],
+)
+def test_each_trait_has_a_subfolder_of_its_own(tmp_path, field, given, folders):
+    table = {"pheno": "pheno.tsv"} if field == "pheno_name" else {}
+    plan = Plan([Cohort("study", **table, **{field: each}) for each in given], tmp_path)
+    if folders is None:
+        with pytest.raises(InputError, match="share the subfolder ldl"):
+            plan.traits()
+    else:
+        assert [folder for _, folder in plan.traits()] == [tmp_path / name for name in folders]
+
+
+def test_p_values_alone_leave_out_the_tests_that_need_signs(command, small_summary, unsigned, tmp_path):
+    arguments = [*summary_run(small_summary, tmp_path, small_summary / "sumstats.tsv.gz", unsigned), "--shards", 2]
+    first, again = (command(*arguments, "--method", "artp,pca").stderr for _ in range(2))
+    for log in (first, again):
+        assert re.search("left out spca and hiscom and pca for p only: .*direction of effects", log)
+    assert "making" not in again and "can be tested" not in again
+    assert {path.name for path in tmp_path.glob("p only/[!.]*")} == {"set-test.tsv", "set-test-genes.tsv"}
+    assert set(read_result(tmp_path / "p only/set-test.tsv").meta["left_out"]) == {"spca", "hiscom", "pca"}
+    assert "left_out" not in read_result(tmp_path / "sumstats/spca.tsv").meta
+    methods = {(row["trait"], row["method"]) for row in rows(tmp_path / "report.tsv")}
+    assert methods == {("p only", "artp"), *(("sumstats", name) for name in ("spca", "hiscom", "artp", "pca"))}
+
+
+def test_with_no_test_left_the_run_is_refused(command, small_summary, unsigned, tmp_path):
+    done = command(*summary_run(small_summary, tmp_path / "out", unsigned), "--skip", "set-test", code=1)
+    assert "no test is left" in done.stderr and not (tmp_path / "out").exists()
+
+
+def test_jobs_find_out_for_themselves_that_there_are_no_signs(small_summary, unsigned, tmp_path):
+    mapping = {"genes": small_summary / "genes.loc", "gmt": [small_summary / "sets.gmt"]}
+    plan = Plan(Cohort(small_summary / "panel", sumstats=unsigned), tmp_path, mapping, shards=2)
+    Workflow(plan).save_map()
+    for task in (2, 1, 3, 4, 0):
+        run_task(plan, task)
+    (result,) = run(plan)
+    assert set(result.meta["left_out"]) == {"spca", "hiscom"} and (tmp_path / "report.html").exists()
+    assert result.meta["parameters"]["set-test"]["stepwise"]
