@@ -129,10 +129,12 @@ class Plan:
         if test != "set-test":
             return dict({"spca": self.spca, "hiscom": self.hiscom}[test])
         keywords = {"methods": defaults.DEFAULT_SET_METHODS, **self.set_test}
-        if "competitive" not in keywords["methods"]:
-            return keywords
-        shared = {name: self.hiscom[name] for name in ("condition", "stepwise_alpha") if name in self.hiscom}
-        return {"stepwise": True, **shared, **keywords}
+        selects = "competitive" in keywords["methods"]
+        conditions = selects or "magma" in keywords["methods"] or keywords.get("gene_covar")
+        taken = {"condition": conditions, "stepwise_alpha": selects}
+        return (
+            {"stepwise": selects} | {name: value for name, value in self.hiscom.items() if taken.get(name)} | keywords
+        )
 
     def map_key(self, stamp: Stamp = stamp) -> str:
         """A digest of all that the map depends on."""

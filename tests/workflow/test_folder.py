@@ -20,7 +20,7 @@ with holding(pathlib.Path(sys.argv[1]), sys.argv[2]):
 
 
 def arguments(*trait):
-    quick = ["--skip=spca", "--skip=set-test", "--draws=20", "--lambda-gene=1", "--lambda-pathway=1", "--top=0"]
+    quick = ["--skip=spca", "--skip=set-test", "--draws=20", "--lambda-gene=500", "--lambda-pathway=500", "--top=0"]
     return ["run", "--bfile", "cohort", "--genes", "genes.loc", "--gmt", "sets.gmt", *quick, "--out-dir=out", *trait]
 
 
