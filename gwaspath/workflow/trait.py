@@ -109,7 +109,7 @@ class TraitSteps:
     def warn_of_left_out(self) -> None:
         """Say why methods that were asked for do not run."""
         if names := [name for name in self.left_out() if METHODS[name].command not in self._plan.skip]:
-            log.warning("left out %s%s: %s", " and ".join(names), f" for {self.name}" if self.name else "", NO_SIGNS)
+            log.warning("left out %s%s: %s", ", ".join(names), f" for {self.name}" if self.name else "", NO_SIGNS)
 
     def _set_methods(self) -> list[str]:
         return [name for name in self._plan.keywords("set-test")["methods"] if name not in self.left_out()]

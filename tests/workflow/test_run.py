@@ -33,7 +33,8 @@ def test_a_run_gives_the_numbers_of_the_single_commands(command, finished, tmp_p
     study = [finished / "map.parquet", *cohort(finished)]
     draws = command("spca", *study, "--max-draws", 500).stdout
     command("fit-null", "-", "-o", tmp_path / "spca.tsv", stdin=draws)
-    command("hiscom", *study, "--draws", 500, "-o", tmp_path / "hiscom.tsv")
+    # This cohort has too few genes for competitive selection, so `run` has hiscom select.
+    command("hiscom", *study, "--draws", 500, "--stepwise", "-o", tmp_path / "hiscom.tsv")
     command("set-test", *study, "--max-draws", 500, "--stepwise", "-o", tmp_path / "set-test.tsv")
     for name in ("spca.tsv", "hiscom.tsv", "set-test.tsv"):
         assert rows(tmp_path / name) == rows(finished / "results" / name)

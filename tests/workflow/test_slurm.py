@@ -128,13 +128,13 @@ def test_traits_and_shards_share_one_array(cluster, command, small_summary, unsi
     monkeypatch.setenv("SLURM_MEM_PER_CPU", "1")
     slurm = ["--slurm", "--shards", 2, "--memory", "1500M"]
     log = command(*summary_run(small_summary, tmp_path / "queued", *traits), *slurm).stderr
-    assert "with tasks 1-4,8\n" in log and "left out spca and hiscom for p only" in log
+    assert "with tasks 1-4,8\n" in log and "left out spca, hiscom for p only" in log
     wait_until(lambda: not queue())
 
     command(*summary_run(small_summary, tmp_path / "local", *traits), "--memory", "1500M")
     assert (tmp_path / "queued/report.tsv").read_text() == (tmp_path / "local/report.tsv").read_text()
     log = command(*summary_run(small_summary, tmp_path / "queued", *traits), *slurm).stderr
-    assert "everything in" in log and "left out spca and hiscom" in log
+    assert "everything in" in log and "left out spca, hiscom" in log
 
 
 def test_without_slurm_the_message_says_so(command, small, tmp_path, monkeypatch):

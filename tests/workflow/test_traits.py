@@ -57,7 +57,7 @@ def test_p_values_alone_leave_out_the_tests_that_need_signs(command, small_summa
     arguments = [*summary_run(small_summary, tmp_path, small_summary / "sumstats.tsv.gz", unsigned), "--shards", 2]
     first, again = (command(*arguments, "--method", "artp,pca").stderr for _ in range(2))
     for log in (first, again):
-        assert re.search("left out spca and hiscom and pca for p only: .*direction of effects", log)
+        assert re.search("left out spca, hiscom, pca for p only: .*direction of effects", log)
     assert "making" not in again and "can be tested" not in again
     assert {path.name for path in tmp_path.glob("p only/[!.]*")} == {"set-test.tsv", "set-test-genes.tsv"}
     assert set(read_result(tmp_path / "p only/set-test.tsv").meta["left_out"]) == {"spca", "hiscom", "pca"}
