@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from gwaspath import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # The parameters, besides `bfile` and `pfile`, that name an input file.
 MAP_FILES = ("genes", "annot", "pathways", "gmt")
 TEST_FILES = ("gene_covar",)

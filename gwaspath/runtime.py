@@ -1,12 +1,12 @@
 """How much of the machine a stage may use. None of it changes a result."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -69,22 +69,44 @@ def serial_blas() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Runtime:
-    """Threads, memory in bytes, and a callback that is told `(label, done, total)` as work advances."""
+    """Threads, memory in bytes, and a callback that is told `(label, done, total)` as work advances.
+
+    `shared` is for `run`, which gives one dictionary to traits that have the same panel, SNPs, genes and pathways.
+    """
 
     threads: int = field(default_factory=default_threads)
     memory: int = field(default_factory=default_memory)
     progress: Callable[[str, int, int], None] = _silent
+    shared: dict[Hashable, tuple[int, Any]] | None = field(default=None, compare=False, repr=False)
 
     @property
     def spare(self) -> int:
         """Bytes left for a stage's own arrays."""
-        return self.memory - RESIDENT_BYTES
+        return self.memory - RESIDENT_BYTES - self._shared_bytes()
+
+    def _shared_bytes(self) -> int:
+        return sum(size for size, _ in list((self.shared or {}).values()))
+
+    def once(self, key: Hashable, size: int, make: Callable[[], Outcome]) -> Outcome:
+        """`make()`, or what it gave for an earlier trait. It must not depend on the trait, nor be changed afterwards.
+
+        It is kept if its `size` in bytes fits, with the rest that is kept, in an eighth of the memory.
+        """
+        if self.shared is None:
+            return make()
+        if key not in self.shared:
+            if self._shared_bytes() + size > self.memory // 8:
+                return make()
+            self.shared[key] = (size, make())
+        return self.shared[key][1]
 
     def workers(self, what: str, shared: int, each: int) -> int:
         """How many threads fit, when all share `shared` bytes and each needs `each` more.
 
         Call it before the work starts: it refuses a job that one thread cannot fit.
         """
+        if self.shared and self.spare < shared + each:
+            self.shared.clear()
         spare = self.spare - shared
         if spare < each:
             raise InputError(

@@ -221,9 +221,10 @@ def runtime_from(values: Values) -> "Runtime":
 
 def result_from(path: Path) -> "Result":
     """Read an earlier stage's result, and refuse at once an output that would replace it or what it was made from."""
-    from gwaspath.io.results import read_result, refuse_replacing
+    from gwaspath.io.map_file import read_map
+    from gwaspath.io.results import refuse_replacing
 
-    result = read_result(path)
+    result = read_map(path)
     for output in click.get_current_context().meta["outputs"]:
         refuse_replacing(output, result.meta, read=True)
     return result

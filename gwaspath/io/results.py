@@ -21,6 +21,7 @@ import pyarrow.parquet as pq
 from gwaspath.errors import InputError
 from gwaspath.io import tsv
 from gwaspath.io.atomic import atomic_outputs, is_stream, writing
+from gwaspath.io.batches import write_parquet
 from gwaspath.io.lineage import is_genotype_file, is_input, is_upstream
 from gwaspath.result import FORMAT_VERSION, Meta, Result
 
@@ -90,7 +91,7 @@ def write_result(result: Result, path: Path | str | None, bare: bool = False) ->
     suffix = Path(path).suffix.lower()
     with atomic_outputs() as stage, stage(path).open("wb") as file:
         if suffix in (".parquet", ".pq"):
-            pq.write_table(result.table.replace_schema_metadata({_PARQUET_KEY: _json(result.meta)}), file)
+            write_parquet(result.table, {_PARQUET_KEY: _json(result.meta)}, file)
         elif suffix == ".gz":
             # With no name and no time in the header, equal results are equal files.
             with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:

@@ -10,6 +10,7 @@ from pathlib import Path
 from gwaspath.errors import GwaspathError, InputError
 from gwaspath.inputs.map_snps import map_snps
 from gwaspath.io.atomic import is_stream
+from gwaspath.io.map_file import read_map
 from gwaspath.io.paths import check_outputs
 from gwaspath.io.results import read_meta, read_result
 from gwaspath.report.stage import Report, build_report, write_figures, write_report
@@ -19,6 +20,7 @@ from gwaspath.workflow.claims import Claims
 from gwaspath.workflow.lock import holding
 from gwaspath.workflow.plan import Plan, digest, stamp
 from gwaspath.workflow.queue import Queue
+from gwaspath.workflow.sharing import Runtimes
 from gwaspath.workflow.steps import Step, Writer, table_writer
 from gwaspath.workflow.trait import REPORT, RESULTS, TABLES, TraitSteps
 
@@ -32,9 +34,9 @@ class Workflow:
 
     def __init__(self, plan: Plan, runtime: Runtime | None = None, role: str = "run") -> None:
         self.plan, self._role, self._stamp = plan, role, cache(stamp)
-        runtime = runtime or Runtime()
+        runtimes = Runtimes(runtime or Runtime(), share=len(plan.cohorts) > 1 and role == "run")
         self.traits = [
-            TraitSteps(plan, index, runtime, self._stamp, lambda: self._map) for index in range(len(plan.cohorts))
+            TraitSteps(plan, index, runtimes, self._stamp, lambda: self._map) for index in range(len(plan.cohorts))
         ]
         self.map_step = Step("map-snps", plan.out_dir, [_MAP], plan.map_key(self._stamp), self._map_writer)
 
@@ -137,9 +139,9 @@ class Workflow:
     @cached_property
     def _map(self) -> Result:
         if self.map_step.is_fresh():
-            return read_result(self.map_step.paths[0])
+            return read_map(self.map_step.paths[0])
         cohort = self.plan.cohorts[0]
-        return map_snps(cohort.bfile, pfile=cohort.pfile, **self.plan.map_snps)
+        return map_snps(cohort.bfile, pfile=cohort.pfile, **self.plan.map_snps, lazy=True)
 
     def _map_writer(self) -> Writer:
         return table_writer([self._map], self.map_step.paths)

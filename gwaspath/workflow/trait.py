@@ -19,10 +19,10 @@ from gwaspath.methods.signs import NO_SIGNS
 from gwaspath.methods.spca.fit_null import fit_null
 from gwaspath.methods.spca.stage import spca
 from gwaspath.result import Result
-from gwaspath.runtime import Runtime
 from gwaspath.study import Study
 from gwaspath.workflow.claims import Claims
 from gwaspath.workflow.plan import Plan, Stamp
+from gwaspath.workflow.sharing import Runtimes
 from gwaspath.workflow.steps import RECORDS, Step, Writer, read_record, table_writer, write_record
 
 log = logging.getLogger(__name__)
@@ -52,8 +52,8 @@ def pieces(shards: int) -> list[tuple[str, Shard | None]]:
 class TraitSteps:
     """Trait `index` of a plan. No file is read until it is needed, since a job on a cluster has only one trait."""
 
-    def __init__(self, plan: Plan, index: int, runtime: Runtime, stamp: Stamp, map: Callable[[], Result]) -> None:
-        self._plan, self._index, self._runtime, self._stamp, self._map = plan, index, runtime, stamp, map
+    def __init__(self, plan: Plan, index: int, runtimes: Runtimes, stamp: Stamp, map: Callable[[], Result]) -> None:
+        self._plan, self._index, self._runtimes, self._stamp, self._map = plan, index, runtimes, stamp, map
         self.cohort = plan.cohorts[index]
         self._study: Study | None = None
 
@@ -84,7 +84,8 @@ class TraitSteps:
     def load(self) -> Study:
         """The study, which is loaded once for all tests, and not at all when none is stale."""
         if self._study is None:
-            study = load_study(self._map(), self.cohort, runtime=self._runtime, cache=self.folder / RECORDS / "cache")
+            cache = self.folder / RECORDS / "cache"
+            study = load_study(self._map(), self.cohort, runtime=self._runtimes.latest, cache=cache)
             trait = study.meta["trait"] | ({"name": self.name} if self.name else {})
             if self.cohort.pheno and not self._plan.overwrite:
                 self.claims.check_name(trait["name"])
@@ -178,7 +179,8 @@ class TraitSteps:
 
     def _test(self, test: str, shard: Shard | None) -> list[Result]:
         study = self.load()
-        keywords: dict[str, Any] = self._plan.keywords(test) | {"seed": self._plan.seed, "runtime": self._runtime}
+        runtime = self._runtimes.of(self.cohort, study)
+        keywords: dict[str, Any] = self._plan.keywords(test) | {"seed": self._plan.seed, "runtime": runtime}
         if test == "spca":
             found = spca(study, **keywords, shard=shard, snps=True)
             assert found.snps is not None
