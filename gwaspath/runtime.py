@@ -90,12 +90,12 @@ class Runtime:
     def once(self, key: Hashable, size: int, make: Callable[[], Outcome]) -> Outcome:
         """`make()`, or what it gave for an earlier trait. It must not depend on the trait, nor be changed afterwards.
 
-        It is kept if its `size` in bytes fits, with the rest that is kept, in an eighth of the memory.
+        It is kept if its `size` in bytes fits, with the rest that is kept, in a quarter of the memory.
         """
         if self.shared is None:
             return make()
         if key not in self.shared:
-            if self._shared_bytes() + size > self.memory // 8:
+            if self._shared_bytes() + size > self.memory // 4:
                 return make()
             self.shared[key] = (size, make())
         return self.shared[key][1]

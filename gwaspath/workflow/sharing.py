@@ -15,7 +15,7 @@ def _panel(cohort: Cohort, study: Study) -> object:
     snps, content = study.snps, hashlib.sha256()
     for names in (snps.id, snps.a1):
         content.update("\0".join(names).encode())
-    for numbers in (snps.axis, snps.a1_sign, snps.oriented):
+    for numbers in (snps.axis, snps.a1_sign, snps.oriented, snps.copies):
         content.update(np.asarray(() if numbers is None else numbers).tobytes())
     return replace(cohort, sumstats=None, sumstats_columns=(), n=None, info=None), content.digest()
 

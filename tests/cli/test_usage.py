@@ -58,7 +58,7 @@ def test_bash_completes_commands_and_options(command):
         "spca m --bfile b --snps-out -",
         "spca m",
         "hiscom m --bfile cohort --pcs 2 --pc-variance 0.3",
-        "set-test m --bfile b --method artp,magma",
+        "set-test m --bfile b --method artp,vegas",
         "map-snps --bfile cohort --genes x --annot y",
         "map-snps --bfile b --gmt g --genes x --window 1,2,3",
         "map-snps --bfile b --gmt g --genes x --window -5",

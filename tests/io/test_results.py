@@ -101,7 +101,7 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, name):
     [
         (lambda data: b"", "empty"),
         (lambda data: gzip.compress(b""), "empty"),
-        (lambda data: data.replace(b"##format=1", b"##format=2"), "format 2"),
+        (lambda data: data.replace(b"##format=2", b"##format=3"), "format 3"),
         (lambda data: data + data, "several results"),
         (lambda data: data.replace(b"pathway\tgene\tsnp\tpos\n", b""), "header line"),
         (lambda data: data.replace(b"\t5\n", b"\tfive\n"), "five"),
