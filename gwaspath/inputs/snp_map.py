@@ -37,7 +37,6 @@ class SnpMap:
     untested: dict[str, str]  # the status of each pathway that `map-snps` ruled out
     coverage: dict[str, list[int]]  # as in the metadata
     min_genes: int
-    size: int  # the rows of the map's table
 
 
 def checked_map(result: Result, variants: Variants) -> SnpMap:
@@ -61,9 +60,7 @@ def checked_map(result: Result, variants: Variants) -> SnpMap:
     gene, row = distinct_pairs(*runs[1:])
     ids = [read.gene_ids.get(name) or name for name in read.genes]
     runs = runs[:, np.argsort(runs[0], kind="stable")]
-    return SnpMap(
-        names, list(read.genes), ids, gene, row, runs, read.untested, coverage, min_genes, result.table.num_rows
-    )
+    return SnpMap(names, list(read.genes), ids, gene, row, runs, read.untested, coverage, min_genes)
 
 
 def _read(result: Result, variants: Variants) -> MapRows:
