@@ -12,7 +12,7 @@ _TITLE_ROWS = 25
 # The Table Browser writes hg19.refGene.name where tables are joined.
 _UCSC_PREFIX = re.compile(r"^[a-z]+[A-Za-z]*[0-9]+\.\w+\.")
 # Words that add nothing to the name of a position.
-_PLAIN = re.compile(r"position|pos|coordinates?|coord|location|loc|onthe|genomic|accession|bp|base|site")
+_PLAIN = re.compile(r"position|pos|coordinates?|coord|location|loc(?!us)|onthe|genomic|accession|bp|base|site")
 _BUILD = r"(?:(?:hg|grch|b|build|mm|grcm)?[0-9]{2})?"
 _START, _END = "(?:start|begin|from|left|min)", "(?:end|stop|to|right|max)"
 _OWNERS = ("gene", "(?:chr|chrom|chromosome|seq|seqregion|region|locus|feature|g)?", "(?:tx|transcript|transcription)")

@@ -196,14 +196,16 @@ def _kinds(cells: list[str]) -> set[str]:
 
 def _check_names(path: Path, rows: list[Row], first: int, in_table: Callable[[str], bool]) -> None:
     """Between spaces, the later words of a name would pass for genes or for a description."""
+    # After a name such as SET_1 or GO:0006915, one word is a description.
+    start = first if all(re.search("[_:]|[0-9]$", row.fields[0]) for row in rows) else 1
     for line, fields in rows:
-        for word in fields[1 : first + 1]:
-            if re.fullmatch("[A-Z]?[a-z]{2,}", word) and not in_table(word) and not FILLER.fullmatch(word):
-                if first == 1 and word[0].isupper() and any(map(str.istitle, filter(in_table, fields[2:]))):
-                    continue
+        # A mouse's symbols look like capitalised words.
+        words = "[a-z]{2,}" if any(map(str.istitle, filter(in_table, fields[1:]))) else "[A-Z]?[a-z]{2,}"
+        for word in fields[start : first + 1]:
+            if re.fullmatch(words, word) and not in_table(word) and not FILLER.fullmatch(word):
                 raise InputError(
                     f"{path}, line {line}: {shown(word)} is not a gene, and without tabs there is no telling where "
-                    f"the set's name ends in {shown(' '.join(fields))}. Separate the name and the genes by tabs"
+                    f"the set's genes begin in {shown(' '.join(fields))}. Separate the name and the genes by tabs"
                 )
 
 

@@ -31,6 +31,7 @@ LAYOUTS = {
     "no description": by_set(lambda name, genes: "\t".join([name, *genes])),
     "spaces": by_set(lambda name, genes: "  ".join([name, *genes])),
     "spaces and a filler": by_set(lambda name, genes: " ".join([name, "na", *genes])),
+    "spaces and a word": by_set(lambda name, genes: " ".join([name, "curated", *genes])),
     "spaces and a link": by_set(lambda name, genes: " ".join([name, "http://x.org/a", *genes])),
     "a tab and then spaces": by_set(lambda name, genes: f"{name}\t{' '.join(genes)}"),
     "a list after a description": by_set(lambda name, genes: f"{name}\tabout it\t{','.join(genes)}"),
