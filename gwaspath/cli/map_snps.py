@@ -71,4 +71,4 @@ def command(**values: Any) -> None:
     """
     from gwaspath.inputs.map_snps import map_snps
 
-    options.write_tables(map_snps(**options.genotypes_from(values), **keywords(values)), values["out"])
+    options.write_tables(map_snps(**options.genotypes_from(values), **keywords(values), lazy=True), values["out"])
