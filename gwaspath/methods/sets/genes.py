@@ -15,7 +15,7 @@ from scipy import sparse
 NEIGHBOURHOOD = 5_000_000
 # Values of 1 - 2 s lambda_1 at which the saddlepoint s is tabulated. None is near 1, where r* is 0 / 0.
 _TILTS = 10.0 ** ((np.arange(96, -96, -1) - 0.5) / 16)
-_BAND_ROWS = 24
+_BAND_ROWS = 12
 
 
 def effective_count(eigenvalues: np.ndarray) -> float:
@@ -54,15 +54,17 @@ def gaps(starts: np.ndarray, ends: np.ndarray, rows: slice, columns: slice) -> n
     return np.maximum(starts[columns] - ends[rows, None], starts[rows, None] - ends[columns])
 
 
-def correlations(components: Sequence[np.ndarray], starts: np.ndarray, ends: np.ndarray) -> sparse.csr_array:
-    """The banded correlation (G, G) of the genes' statistics, from their sketched `components`.
+def correlations(
+    components: Sequence[np.ndarray], starts: np.ndarray, ends: np.ndarray, reach: int = NEIGHBOURHOOD
+) -> sparse.csr_array:
+    """The correlation (G, G) of the statistics of genes within `reach`, from their sketched `components`.
 
     Unlinked SNPs have r^2 = 1 / width by chance. That is taken off, so an entry can be slightly negative.
     """
     count, chance = len(components), 1 / components[0].shape[1]
     traces = np.array([np.vdot(each, each) for each in components], np.float64)
     # Each gene's neighbours end before this gene.
-    stops = np.searchsorted(np.minimum.accumulate(starts[::-1])[::-1], ends + NEIGHBOURHOOD, "right")
+    stops = np.searchsorted(np.minimum.accumulate(starts[::-1])[::-1], ends + reach, "right")
     entries = []
     for first in range(0, count, _BAND_ROWS):
         rows = slice(first, min(first + _BAND_ROWS, count))
@@ -72,7 +74,7 @@ def correlations(components: Sequence[np.ndarray], starts: np.ndarray, ends: np.
         squares = np.square(stacked[: bounds[rows.stop - first]] @ stacked.T)
         by_row = [squares[a:b].sum(axis=0) for a, b in pairwise(bounds[: rows.stop - first + 1])]
         norms = np.add.reduceat(np.array(by_row), bounds[:-1], axis=1)
-        g, h = np.nonzero(np.triu(gaps(starts, ends, rows, columns) <= NEIGHBOURHOOD))
+        g, h = np.nonzero(np.triu(gaps(starts, ends, rows, columns) <= reach))
         entries.append((norms[g, h] - chance * traces[first + g] * traces[first + h], first + g, first + h))
     values, g, h = map(np.concatenate, zip(*entries, strict=True))
     spread = np.sqrt(np.maximum(values[g == h], 1e-12))

@@ -80,15 +80,21 @@ class Scan:
         self.z = np.full(n_genes, np.nan)  # NaN where the covariates explain all of a gene's SNPs
         # Of the genotypes.
         self.n_effective, self.variance, self.copies = np.zeros((3, n_genes))
+        self.spectra: list[np.ndarray] = [np.empty(0)] * n_genes
         self.components: list[np.ndarray] = [np.empty(0)] * n_genes
 
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where on `Snps.axis` each gene's first and last SNP on its first chromosome are, each (G,)."""
-        snps = self.study.snps.axis[np.concatenate([gene.snps for gene in self.study.genes])]
-        first = np.cumsum(self.n_snps) - self.n_snps
-        here = snps >> 40 == np.repeat(snps[first] >> 40, self.n_snps)
-        return snps[first], np.maximum.reduceat(snps * here, first)
+        """Where on `Snps.axis` each gene starts and ends, each (G,)."""
+        first, last = self.ends
+        return self.study.snps.axis[first], self.study.snps.axis[last]
+
+    @cached_property
+    def ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each gene's first and last SNP on its first chromosome, each (G,)."""
+        snps = np.concatenate([gene.snps for gene in self.study.genes])
+        first, chrom = np.cumsum(self.n_snps) - self.n_snps, self.study.snps.axis[snps] >> 40
+        return snps[first], np.maximum.reduceat(snps * (chrom == np.repeat(chrom[first], self.n_snps)), first)
 
     def bytes_kept(self) -> int:
         """Memory that stays in use to the end."""
@@ -135,7 +141,7 @@ class Scan:
             here = _run(snps)
             eigenvalues, components = variables.spectrum(here)
             if len(eigenvalues):
-                spectra[g] = eigenvalues
+                spectra[g] = self.spectra[g] = eigenvalues
                 self.copies[g], self.n_effective[g] = eigenvalues[-1], gene_tests.effective_count(eigenvalues)
                 self.variance[g] = variances[here].sum() / len(snps)
                 self.mean_square[g] = squares[here].sum() / len(snps)

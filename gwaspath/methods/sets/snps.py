@@ -6,13 +6,14 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
 from gwaspath.kernels import kernel
-from gwaspath.stats.score_tails import GRID
+from gwaspath.stats.score_tails import GRID, normal_tails
 
 # Up to this |z|, the draws themselves show how skewed a score is.
 BEYOND_DRAWS = 4.0
 # Where no draws calibrate a test, its scores are corrected from here on.
 BEYOND_BULK = 2.5
 
+_NORMAL_TAIL = normal_tails(1)
 _STEPS_PER_UNIT = 128
 _KNOTS = np.arange(40 * _STEPS_PER_UNIT) / _STEPS_PER_UNIT
 # -log p less z^2 / 2 varies so slowly that linear interpolation is good to 3e-6.
@@ -35,8 +36,10 @@ def tempered(z: np.ndarray, tails: Callable[[np.ndarray], np.ndarray], beyond: f
     sizes = np.abs(z, out=z)
     far = np.flatnonzero(sizes.max(axis=1, initial=0) > beyond)
     if len(far):
-        deviates = -ndtri_exp(np.minimum(tails(far), 0) - np.log(2))
-        for snp, curve in zip(far, deviates, strict=True):
+        logs = tails(far)
+        heavy = (logs > _NORMAL_TAIL).any(axis=1)
+        deviates = -ndtri_exp(np.minimum(logs[heavy], 0) - np.log(2))
+        for snp, curve in zip(far[heavy], deviates, strict=True):
             replicates = np.flatnonzero(sizes[snp] > beyond)
             size = sizes[snp, replicates]
             # Past the grid a deviate keeps its power of z: 1 for a normal score, and towards 1/2 for a skewed one.

@@ -14,6 +14,8 @@ from gwaspath.study import Pathway, Study
 
 # Added to a gene's span: one with a single SNP still stands for some DNA.
 _LEAST_SPAN = 10_000
+# On `Snps.ld_axis`, so it spans the MHC.
+_NEAR = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -25,16 +27,26 @@ class Universe:
     n_snps: np.ndarray
     n_effective: np.ndarray
     variance: np.ndarray  # the mean of the SNPs' variances
-    neighbours: Neighbours
+    first: np.ndarray  # each one's first SNP
+    last: np.ndarray
+    components: list[np.ndarray]  # as from `Variables.spectrum`
 
     @classmethod
     def of(cls, scan: Scan) -> "Universe":
         """From a finished scan in which some gene has a test."""
         genes = np.flatnonzero(scan.copies)
-        starts, ends = (places[genes] for places in scan.places)
-        correlation = gene_tests.correlations([scan.components[g] for g in genes], starts, ends)
-        sizes = scan.n_snps[genes], scan.n_effective[genes], scan.variance[genes]
-        return cls(scan.study, genes, *sizes, Neighbours(correlation, starts, ends))
+        arrays = (each[genes] for each in (scan.n_snps, scan.n_effective, scan.variance, *scan.ends))
+        n_snps, n_effective, variance, first, last = arrays
+        return cls(scan.study, genes, n_snps, n_effective, variance, first, last, [scan.components[g] for g in genes])
+
+    def _within(self, axis: np.ndarray, reach: int) -> Neighbours:
+        correlation = gene_tests.correlations(self.components, axis[self.first], axis[self.last], reach)
+        return Neighbours(correlation, self.study.snps.axis[self.first], self.study.snps.axis[self.last])
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        """The pairs of genes that MAGMA takes to be correlated."""
+        return self._within(self.study.snps.axis, gene_tests.NEIGHBOURHOOD)
 
     @cached_property
     def _numbers(self) -> np.ndarray:
@@ -53,13 +65,13 @@ class Universe:
 
     @cached_property
     def near(self) -> Neighbours:
-        """`neighbours` without the distant, unlinked majority of pairs."""
-        return self.neighbours.near()
+        """Only the pairs that are linked or close, which cost far less."""
+        return self._within(self.study.snps.ld_axis, _NEAR).near()
 
     @cached_property
     def places(self) -> np.ndarray:
         """Where each gene starts on `Snps.ld_axis`."""
-        return np.maximum.accumulate(self.study.snps.ld_axis[[self.study.genes[g].snps[0] for g in self.genes]])
+        return np.maximum.accumulate(self.study.snps.ld_axis[self.first])
 
     @cached_property
     def shares(self) -> sparse.csc_array:
@@ -72,7 +84,7 @@ class Universe:
     def covariates(self) -> np.ndarray:
         """(G, c) what makes a gene likely to hold or to tag a signal, whatever it does."""
         sizes = np.log(np.c_[self.n_snps, self.n_effective])
-        span = self.neighbours.ends - self.neighbours.starts + _LEAST_SPAN
+        span = self.near.ends - self.near.starts + _LEAST_SPAN
         density, own = self.n_effective / self.n_snps, self.shares.sum(axis=1) / self.n_snps
         others = self.n_effective, density, own, np.log(self.variance), np.log(span)
         return np.column_stack([sizes, sizes**2, *others, self.near.crowding()])
