@@ -1,0 +1,108 @@
+"""What the studies of the competitive tests share: many traits on one pass over the LD, and sets that are null."""
+
+import gzip
+import os
+import tempfile
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.special import ndtr
+
+from gwaspath.methods.sets.competitive.contest import Contest
+from gwaspath.methods.sets.competitive.gene_scores import GeneScores
+from gwaspath.methods.sets.competitive.magma import Gls, Precision, magma_covariates
+from gwaspath.methods.sets.competitive.universe import Universe
+from gwaspath.methods.sets.genes import QuadraticForms
+from gwaspath.methods.sets.members import indicators
+from gwaspath.methods.sets.scan import Scan
+from tests.validation.harness import ONE_THREAD
+
+LEVELS = (0.05, 0.001, 1e-4)
+_AT_ONCE = 500
+
+
+class Arena:
+    """A study's LD, read once. Traits are then given as their SNPs' z, which must be normal under the null."""
+
+    def __init__(self, study):
+        self.scan = Scan(study, study.scores(1), ["competitive"], 0)
+        self.scan.run(ONE_THREAD, 1)
+        self.universe = Universe.of(self.scan)
+        distinct = {pathway.genes.tobytes(): pathway for pathway in study.pathways if pathway.status == "ok"}
+        self.sets = [self.universe.members(pathway) for pathway in distinct.values()]
+        rows = {key: row for row, key in enumerate(distinct)}
+        self.rows = {pathway.name: rows.get(pathway.genes.tobytes()) for pathway in study.pathways}
+
+    def gene_z(self, z):
+        """(traits, G), from z (M, traits)."""
+        study, genes = self.scan.study, self.universe.genes
+        totals = indicators([study.genes[g].snps for g in genes], len(z)) @ np.square(z)
+        parts = (slice(first, first + _AT_ONCE) for first in range(0, len(genes), _AT_ONCE))
+        return np.vstack([QuadraticForms([self.scan.spectra[g] for g in genes[p]]).z(totals[p]) for p in parts]).T
+
+    def scores(self, z, gene_z):
+        return GeneScores.of(self.universe, self.scan.source, np.abs(z), gene_z, ONE_THREAD)
+
+    def p(self, scores, sets):
+        """`competitive`'s p for each of `sets`."""
+        return ndtr(-Contest(self.universe, scores, sets).given().z)
+
+    @cached_property
+    def _gls(self):
+        universe = self.universe
+        precision = Precision(universe.neighbours, np.arange(len(universe.genes)))
+        covariates = magma_covariates(universe.n_snps, universe.n_effective, universe.variance)
+        return covariates, precision, precision.squares(indicators(self.sets, len(covariates)))
+
+    def magma_p(self, gene_z):
+        covariates, precision, squares = self._gls
+        return np.array([verdict.p for verdict in Gls(gene_z, covariates, precision).sets(self.sets, squares)], float)
+
+
+def null_sets(universe, count, rng):
+    """`count` sets of each kind, drawn with no regard to the trait. Clusters lie where genes are densest."""
+    places, size = universe.places, len(universe.genes)
+
+    @cache
+    def tightest(length):
+        return np.argsort(places[length - 1 :] - places[: 1 - length])[: size // 5]
+
+    def cluster(length):
+        return rng.choice(tightest(length)) + np.arange(length)
+
+    def drawn(low, high, pool=size):
+        return rng.choice(pool, rng.integers(low, high + 1), replace=False)
+
+    largest = np.argsort(universe.n_snps, kind="stable")[-size // 6 :]
+    kinds = {
+        "2-10 random genes": lambda: drawn(2, 10),
+        "20-200 random genes": lambda: drawn(20, 200),
+        "5-60 of the largest genes": lambda: drawn(5, 60, largest),
+        "One cluster of 5-30 genes": lambda: cluster(rng.integers(5, 31)),
+        "A cluster of 15 and 15 random genes": lambda: np.r_[cluster(15), drawn(15, 15)],
+        "Six clusters of 4 genes": lambda: np.concatenate([cluster(4) for _ in range(6)]),
+    }
+    return {kind: [np.unique(make()) for _ in range(count)] for kind, make in kinds.items()}
+
+
+def rejected(p):
+    """The share of `p` at or under each of `LEVELS`, as cells of a table."""
+    return [f"{np.mean(np.asarray(p) <= level):.{digits}f}" for level, digits in zip(LEVELS, (3, 4, 5), strict=True)]
+
+
+def public(name):
+    return Path(os.environ["GWASPATH_SHARED"]) / "data" / name
+
+
+@cache
+def _unpacked(fileset):
+    folder = tempfile.TemporaryDirectory()
+    for kind in ("bed", "bim", "fam"):
+        Path(folder.name, f"panel.{kind}").write_bytes(gzip.decompress(public(f"geno/{fileset}.{kind}.gz").read_bytes()))
+    return folder
+
+
+def public_fileset(name):
+    """The prefix of an unpacked copy, which lasts as long as the process."""
+    return str(Path(_unpacked(name).name, "panel"))
