@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from gwaspath.errors import InputError
-from gwaspath.io.delimited import Row, split_rows, trimmed
-from gwaspath.io.text import examples, read_lines, shown
+from gwaspath.io.delimited import Row, stream_rows, trimmed
+from gwaspath.io.text import examples, shown
 from gwaspath.io.values import Column
 
-_MARKED_HEADER = re.compile(r'#\s*(?="?(gene|id|name|symbol|ens|entrez)\w*"?[\t,;])', re.IGNORECASE)
-_MISSING = {"", ".", "NA", "N/A", "#N/A", "NULL", "NAN"}
+_MARKED_HEADER = re.compile(r'#\s*"?(gene|id|name|symbol|ens|entrez)\w*"?[\t,;]', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -25,18 +24,6 @@ class PropertyTable:
     ids: list[list[str]]  # each column of identifiers (R,), the first column first
     names: list[str]
     values: np.ndarray  # (R, c), NaN where missing
-
-
-def _numbers(column: Column) -> np.ndarray | None:
-    """None for a column of names."""
-    cells = ["nan" if cell.upper() in _MISSING else cell for cell in column.cells]
-    try:
-        if not np.isinf(values := np.array(cells, np.float64)).any():
-            return values
-    except ValueError:
-        if column.is_categorical():
-            return None
-    return column.numbers()
 
 
 def _rectangle(path: Path, header: Row, rows: list[Row]) -> tuple[list[str], list[list[str]]]:
@@ -52,21 +39,21 @@ def _rectangle(path: Path, header: Row, rows: list[Row]) -> tuple[list[str], lis
 
 def read_properties(path: Path) -> PropertyTable:
     """The first column names the gene, and so does any other column of text."""
-    lines = [(number, _MARKED_HEADER.sub("", line) if line[0] == "#" else line) for number, line in read_lines(path)]
-    rows = split_rows(path, lines)
+    rows = [row for block in stream_rows(path, _MARKED_HEADER) for row in block]
     if len(rows) < 2:
         raise InputError(f"{path} has no genes: expected a header, and then a gene and its properties on each line")
     names, cells = _rectangle(path, rows[0], rows[1:])
     first, *others = map(list, zip(*cells, strict=True))
     numbers = [row.line for row in rows[1:]]
-    columns = [Column(path, name, own, numbers) for name, own in zip(names[1:], others, strict=True)]
     ids, kept, values = [first], [], []
-    for column in columns:
-        if (parsed := _numbers(column)) is None:
-            ids.append(column.cells)
+    for name, own in zip(names[1:], others, strict=True):
+        # A score of -9 is a score.
+        column = Column(path, name, own, numbers, missing_codes=["N/A"])
+        if column.text_share() > 0.5:
+            ids.append(own)
         else:
-            kept.append(column.name)
-            values.append(parsed)
+            kept.append(name)
+            values.append(column.numbers())
     if not kept:
         raise InputError(f"{path} has no column of numbers after its first, {shown(names[0])}")
     if repeated := [name for name, count in Counter(kept).items() if count > 1 or not name]:
