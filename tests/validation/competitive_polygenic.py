@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from scipy.special import ndtr
@@ -28,7 +29,7 @@ def population():
     spans = np.array([[int(gene[1]) * 10**9 + int(end) for end in gene[2:4]] for gene in genes])
     typed = np.flatnonzero(np.diff(np.searchsorted(place, spans + np.array([-5000, 5000]))) > 0)
     number = {genes[g][0]: k for k, g in enumerate(typed)}
-    with open(f"{folder}/sets.gmt", encoding="utf-8") as lines:
+    with Path(folder, "sets.gmt").open(encoding="utf-8") as lines:
         sets = {name: [number[g] for g in ids] for name, _, *ids in (line.strip().split("\t") for line in lines)}
     candidates = {name: members for name, members in sets.items() if 15 <= len(members) <= 120}
     return tool["population"](made.study.source.n_panel), place, spans[typed], candidates

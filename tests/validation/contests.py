@@ -99,7 +99,9 @@ def public(name):
 def _unpacked(fileset):
     folder = tempfile.TemporaryDirectory()
     for kind in ("bed", "bim", "fam"):
-        Path(folder.name, f"panel.{kind}").write_bytes(gzip.decompress(public(f"geno/{fileset}.{kind}.gz").read_bytes()))
+        Path(folder.name, f"panel.{kind}").write_bytes(
+            gzip.decompress(public(f"geno/{fileset}.{kind}.gz").read_bytes())
+        )
     return folder
 
 

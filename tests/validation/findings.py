@@ -41,7 +41,14 @@ def counts(number):
 
 def main():
     totals = np.sum(replicates(counts, range(EXAMPLES)), axis=0)
-    header = ["Trait", "Examples exactly right", "Planted", "Found", "Other findings with a planted alternative", "False"]
+    header = [
+        "Trait",
+        "Examples exactly right",
+        "Planted",
+        "Found",
+        "Other findings with a planted alternative",
+        "False",
+    ]
     rows = [[f"`{trait}`", *row] for trait, row in zip(TRAITS, totals, strict=True)]
     publish("findings", f"{EXAMPLES} fresh examples from `simulate cohort`.\n\n" + table(header, rows))
 
