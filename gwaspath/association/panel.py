@@ -43,7 +43,7 @@ class PanelScores:
 
     def __init__(self, study: Study, summary: Summary, seed: int) -> None:
         assert study.genotypes
-        self.study, self._n, self._seed = study, summary.n, seed
+        self.study, self.summary, self._seed = study, summary, seed
         self.genotypes, self.z = study.genotypes, summary.z.astype(np.float32)
         self.width, self.ld_dof = summary.n_panel, summary.n_panel - 1
         self.taper = Taper.along(study.snps.ld_axis)
@@ -83,7 +83,7 @@ class PanelScores:
             np.concatenate(z),
             self.taper[np.array(places)],
             (self.z[leads], self.taper[np.array(leads)]),
-            self._n or NOMINAL_N,
+            self.summary.n or NOMINAL_N,
             self.noise,
             self._seed,
         )

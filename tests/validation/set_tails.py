@@ -25,11 +25,11 @@ PATHWAYS = ("separate genes", "a cluster and a dense gene")
 BANDS = (np.arange(185, 215), np.arange(3, 18))
 
 
-def cohort():
+def cohort(samples=SAMPLES):
     """Six separate genes, six overlapping ones, and one with 40 SNPs in a few blocks of LD."""
     chrom = np.repeat(np.arange(1, 9), [10] * 6 + [20, 40])
     pos = np.concatenate([*[np.arange(10) * 4000] * 6, np.arange(20) * 1000, np.arange(40) * 1500]) + 1
-    dosages = SyntheticPopulation(SAMPLES, rng_for("set tails")).next_snps(chrom, pos)
+    dosages = SyntheticPopulation(samples, rng_for("set tails")).next_snps(chrom, pos)
     gene_snps = [np.arange(10) + first for first in (*range(0, 60, 10), *range(60, 72, 2))]
     return make_study(dosages, chrom, pos, [*gene_snps, np.arange(80, 120)], [range(6), range(4, 13)])
 
@@ -55,16 +55,15 @@ def permutations(kind, chunk):
     return np.argsort(rng_for("set tails", kind, chunk).random((CHUNK, SAMPLES)), axis=1)
 
 
-def true_orders(study, kind):
-    """For each method and pathway, the numbers of the permutations from the most significant down."""
-    source = study.scores(1)
-    null, block = source.null, source.block(np.arange(len(study.snps.pos)))
-    tails, rows = block.standardised().tails, block.rows()
+def true_orders(study, rows, chunks):
+    """For each method and pathway, the numbers of the null traits from the most significant down.
+
+    `chunks` are their tempered |z| (SNPs, CHUNK), and the SNPs' LD is that of the standardised `rows`.
+    """
     spectra = [np.linalg.eigvalsh(rows[g.snps] @ rows[g.snps].T).clip(0).astype(float) for g in study.genes]
     members = indicators([pathway.snps for pathway in study.pathways], len(rows)).tocsc()
     parts = {}
-    for chunk in range(CHUNKS):
-        sizes = tempered(rows @ null.observed[0][permutations(kind, chunk)].T, tails, BEYOND_DRAWS)
+    for sizes in chunks:
         evidence, squares = minus_log_p(sizes), sizes**2
         z = genes.QuadraticForms(spectra).z(np.array([squares[gene.snps].sum(0) for gene in study.genes]))
         scores = enrichment.gsea(np.ascontiguousarray(squares.T), members)
@@ -79,7 +78,7 @@ def true_orders(study, kind):
             parts.setdefault(key, []).append(values)
     whole = {key: np.concatenate(parts.pop(key), axis=-1) for key in list(parts)}
     gene_evidence = np.array([best_point(whole[g]) for g in range(len(study.genes))])
-    starts, ends = Scan(study, source, [], 0).places
+    starts, ends = Scan(study, study.scores(1), [], 0).places
     for w, pathway in enumerate(study.pathways):
         evidence = gene_evidence[pathway.genes]
         gaps = genes.gaps(starts[pathway.genes], ends[pathway.genes], slice(None), slice(None))
@@ -87,14 +86,18 @@ def true_orders(study, kind):
         loci = np.array([by_rank(evidence[run].max(0)) for run in runs])
         whole["artp", w] = best_point(largest_sums(loci, [*truncation.GENE_POINTS, len(loci)]))
         whole["sumstat", w] = best_point(whole["sumstat", w])
-    return {(m, w): np.argsort(-whole[m, w])[:1000] for m in METHODS for w in range(len(PATHWAYS))}
+    return {(m, w): np.argsort(-whole[m, w])[:1000] for m in METHODS for w in range(len(study.pathways))}
 
 
 def scenario(study, kind):
     normal = rng_for("set tails", kind).normal(size=SAMPLES)
     trait = {"normal": normal, "skewed": np.exp(0.7 * normal), "5% cases": np.arange(SAMPLES) < SAMPLES // 20}
     trait, binary = trait[kind], kind == "5% cases"
-    orders = true_orders(with_trait(study, trait, binary), kind)
+    study = with_trait(study, trait, binary)
+    block = study.scores(1).block(np.arange(len(study.snps.pos)))
+    tails, rows, observed = block.standardised().tails, block.rows(), block.source.null.observed[0]
+    sizes = (tempered(rows @ observed[permutations(kind, c)].T, tails, BEYOND_DRAWS) for c in range(CHUNKS))
+    orders = true_orders(study, rows, sizes)
     wanted = np.unique([order[np.concatenate(BANDS)] for order in orders.values()])
     reported = {}
     for chunk in np.unique(wanted // CHUNK).tolist():
