@@ -53,7 +53,7 @@ def discordant_share(path: Path, z: np.ndarray, snps: Snps, genotypes: Genotypes
         i = int(np.argmax(discordant * np.abs(other - r * one)))
         cause = (
             "Their sizes agree, so some signs are flipped: check the effect allele's column (--sumstats-columns a1=...)"
-            if 3 * in_size.sum() < count
+            if 10 * in_size.sum() < count
             else "Use a panel of the study's ancestry, and check that the file's rows kept their own statistics"
         )
         raise InputError(
