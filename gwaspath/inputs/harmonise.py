@@ -24,8 +24,9 @@ from gwaspath.runtime import MB, Runtime
 
 logger = logging.getLogger(__name__)
 
-# A SNP that was studied in fewer people than this share of the usual number has weaker LD than the panel shows.
-LEAST_N = 0.5
+# Shares of the usual sample size. Below the first, a SNP's LD is much weaker than the panel shows. That only makes a
+# test of squared z cautious, but it misleads one that adds or subtracts signed z. Below the second, it is dropped.
+FULL_N, LEAST_N = 0.5, 0.01
 _FEWEST_PEOPLE = 20
 _TRACE = 0.05
 # The panel's variants with their indexes; a row that matched; and a block of text with its columns.
@@ -51,6 +52,7 @@ class Harmonised:
 
     z: np.ndarray  # (M,) positive where A1 raises the trait; |z| where not oriented; NaN where there is none
     oriented: np.ndarray  # (M,) whether z has its sign
+    partial: np.ndarray  # (M,) bool: studied in under `FULL_N` of the people, and so never oriented
     n: int | None  # the usual sample size
     name: str
     meta: Meta
@@ -111,13 +113,17 @@ def harmonise(
     if n and n < _FEWEST_PEOPLE:
         logger.warning("the sample size in %s is usually %s, so it is taken for a weight and not used", path, n)
         n = None
-    if n:
-        drop(_few_people(found["n"], n, variants.chrom[found["row"]]), f"a sample size below half of the usual {n:,}")
+    share = _share_of_people(found["n"], n, variants.chrom[found["row"]]) if n else np.ones(len(found["row"]))
+    found["partial"] = share < FULL_N
+    found["oriented"] &= ~found["partial"]
+    drop(share < LEAST_N, f"a sample size below {LEAST_N:.0%} of the usual {n or 0:,}")
     drop(_conflicting(path, found), "repeats with different results in the summary statistics")
     drop(np.diff(found["row"], prepend=-1) == 0, "exact repeats in the summary statistics, of which one is kept")
 
     z, oriented = np.full(len(variants), np.nan), np.zeros(len(variants), bool)
     z[found["row"]], oriented[found["row"]] = found["size"], found["oriented"]
+    partial = np.zeros(len(variants), bool)
+    partial[found["row"]] = found["partial"]
     matched, signed = len(found["row"]), bool(oriented.any())
     unoriented = matched - int(oriented.sum()) if signed else 0
     meta |= {"matched": matched, "columns": columns, "signed": signed, "unoriented": unoriented}
@@ -125,7 +131,7 @@ def harmonise(
     if not signed:
         lacks = "an effect" if "a1" in columns else "the effect allele"
         logger.info("%s gives no signs: no column is known to hold %s (see %s)", path, lacks, OPTION)
-    return Harmonised(z, oriented, cohort.n or n or file.layout.n, trait_name(path), meta)
+    return Harmonised(z, oriented, partial, cohort.n or n or file.layout.n, trait_name(path), meta)
 
 
 def _read_matches(
@@ -166,13 +172,13 @@ def _usual_n(n: np.ndarray) -> int | None:
     return round(float(np.median(known))) if len(known) else None
 
 
-def _few_people(n: np.ndarray, usual: int, chrom: np.ndarray) -> np.ndarray:
-    """Where N is far below the usual one, and below its chromosome's too: X is often studied in fewer people."""
-    few = n < LEAST_N * usual
-    for index in np.unique(chrom[few]):
+def _share_of_people(n: np.ndarray, usual: int, chrom: np.ndarray) -> np.ndarray:
+    """N over the usual one, or over its chromosome's if that is smaller: X is often studied in fewer people."""
+    share = n / usual
+    for index in np.unique(chrom[share < FULL_N]):
         here = chrom == index
-        few[here] &= n[here] < LEAST_N * (_usual_n(n[here]) or 0)
-    return few
+        share[here] = n[here] / min(_usual_n(n[here]) or usual, usual)
+    return share
 
 
 def _conflicting(path: Path, found: Matches) -> np.ndarray:

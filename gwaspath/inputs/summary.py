@@ -56,9 +56,10 @@ def summary_study(genotyped: Genotyped, runtime: Runtime) -> Study:
     z = found.z[rows] * np.where(oriented, passing.snps.a1_sign, 1)
     snps = replace(passing.snps, oriented=None if oriented.all() else oriented)
     if oriented.any():
-        reason = "left out of spca, hiscom and pca only, because their strand cannot be told"
-        dropped.snps(variants, rows, ~oriented, reason)
-    discordant = discordant_share(path, z, snps, passing.dosages)
+        only, partial = "left out of spca, hiscom and pca only", found.partial[rows]
+        dropped.snps(variants, rows, partial, f"{only}, for a sample size below half of the usual one")
+        dropped.snps(variants, rows, ~oriented & ~partial, f"{only}, because their strand cannot be told")
+    discordant = discordant_share(path, np.where(found.partial[rows], np.nan, z), snps, passing.dosages)
 
     logger.info(
         "trait %s: summary statistics of %s people; LD from %s",

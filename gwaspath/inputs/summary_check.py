@@ -40,6 +40,9 @@ def _pairs(snps: Snps, genotypes: Genotypes) -> tuple[np.ndarray, np.ndarray, np
 def discordant_share(path: Path, z: np.ndarray, snps: Snps, genotypes: Genotypes) -> float | None:
     """The share of such pairs whose `z` disagree, or None if there is no pair. Too many are refused."""
     first, second, r = _pairs(snps, genotypes)
+    # A SNP that was studied in few of the people has NaN here, since its LD is weaker.
+    known = ~np.isnan(z[first] + z[second])
+    first, second, r = first[known], second[known], r[known]
     if not len(r):
         logger.warning("the panel has no SNPs in near-perfect LD, so its fit to %s could not be checked", path)
         return None

@@ -20,7 +20,7 @@ def mapped(command, example, tmp_path_factory):
 
 @pytest.fixture
 def stage(command, example, mapped, tmp_path):
-    """`stage(name, *options)` runs it on the example's statistics, as `change` leaves each row, and gives its output."""
+    """`stage(name, *options)` runs it on the example's statistics, as `change` leaves each row."""
 
     def run(name, *options, change=None, code=0):
         path = example / "sumstats.tsv.gz"

@@ -97,17 +97,20 @@ def test_a_real_file_is_read_as_its_program_means_it(layouts, name):
     panel = panel_of([row[key] for row in rows], [99] * len(rows), range(len(rows)), *zip(*pairs, strict=True))
     found = read(path, panel)
 
-    kept = np.ones(len(rows), bool)
+    kept = full = np.ones(len(rows), bool)
     if isinstance(n, str):
-        n, kept = round(np.median(values(n))), values(n) >= np.median(values(n)) / 2
+        kept, full = (values(n) >= share * np.median(values(n)) for share in (0.01, 0.5))
+        n = round(np.median(values(n)))
     assert found.n == n
     np.testing.assert_array_equal(~np.isnan(found.z), kept)
+    np.testing.assert_array_equal(found.partial, kept & ~full)
+    assert not found.oriented[~full].any()
     # Two digits of p fix z to 0.03, and an effect rounded to 0 may take 0.05 from it.
     np.testing.assert_allclose(abs(found.z[kept]), size[kept], rtol=0, atol=0.05)
     assert found.meta["signed"] == (effect != "-")
     if effect != "-":
         assert (found.z * signed * way >= 0)[found.oriented].all()
-        assert found.oriented[kept].mean() > 0.7
+        assert found.oriented[full].mean() > 0.7
 
 
 def test_the_files_that_cannot_be_read_say_why(layouts):

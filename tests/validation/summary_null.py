@@ -13,6 +13,8 @@ from tests.validation.public import has_public_data
 
 METHODS = ("spca", "hiscom", *SET_METHODS)
 SELF_CONTAINED = ("spca", "hiscom", "artp", "self-contained", "pca", "sumstat")
+UNSIGNED = ("artp", "self-contained", "sumstat", "competitive")
+LEVELS = ((0.05, 3), (0.001, 4))  # with their digits
 TRAITS, PATHWAYS, DRAWS = 100, 160, 500
 MHC_TRAITS, MHC_SETS = 200, 12
 
@@ -37,7 +39,7 @@ def genome_table(made):
         [f"`{method}`"]
         + [
             shown(rate([p[method][half] for p in found], level), digits)
-            for level, digits in ((0.05, 3), (0.001, 4))
+            for level, digits in LEVELS
             for half in halves.values()
         ]
         for method in METHODS
@@ -59,21 +61,30 @@ def mhc_table(made):
     rows = [
         [
             f"`{method}`",
-            *(
-                shown(rate([p[method] for p in kind], level), d)
-                for level, d in ((0.05, 3), (0.001, 4))
-                for kind in found
-            ),
+            *(shown(rate([p[method] for p in kind], level), d) for level, d in LEVELS for kind in found),
         ]
         for method in SELF_CONTAINED
     ]
     return table(["Method", *(f"{name}, at {level}" for level in (0.05, 0.001) for name in kinds)], rows)
 
 
+def meta_analysis_table(made):
+    """A tenth of the SNPs were studied in a tenth of the people, who are the same for all of them."""
+    rng, count = rng_for("summary meta-analysis"), len(made.study.genes)
+    sets = {f"P{i:02}": rng.choice(count, k) for i, k in enumerate(np.geomspace(3, 60, 30).astype(int))}
+    study, snps = part_of(made.study, sets)
+    few, others = (made.z(rng, snps, np.zeros((len(snps), MHC_TRAITS))) for _ in range(2))
+    z = np.where(rng.random((len(snps), 1)) < 0.1, few, np.sqrt(0.1) * few + np.sqrt(0.9) * others)
+    found = replicates(partial(one_trait, study, UNSIGNED), list(enumerate(z.T)))
+    rows = [[f"`{m}`", *(shown(rate([p[m] for p in found], level), d) for level, d in LEVELS)] for m in UNSIGNED]
+    return table(["Method", "At 0.05", "At 0.001"], rows)
+
+
 def main():
     if has_public_data("the study of null summary statistics"):
         publish("summary-null", genome_table(generated()))
         publish("summary-mhc", mhc_table(generated()))
+        publish("summary-meta-analysis", meta_analysis_table(generated()))
 
 
 if __name__ == "__main__":
