@@ -116,6 +116,7 @@ def harmonise(
     share = _share_of_people(found["n"], n, variants.chrom[found["row"]]) if n else np.ones(len(found["row"]))
     found["partial"] = share < FULL_N
     found["oriented"] &= ~found["partial"]
+    np.abs(found["size"], out=found["size"], where=found["partial"])
     drop(share < LEAST_N, f"a sample size below {LEAST_N:.0%} of the usual {n or 0:,}")
     drop(_conflicting(path, found), "repeats with different results in the summary statistics")
     drop(np.diff(found["row"], prepend=-1) == 0, "exact repeats in the summary statistics, of which one is kept")

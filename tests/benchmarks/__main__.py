@@ -1,10 +1,10 @@
 """Time gwaspath against PLINK's set test, and rewrite the marked sections of docs/benchmarks.md.
 
 Run it on an idle machine. The parts are
-  table    the main jobs and the PLINK yardstick, with peak memory and the arithmetic floor
-  threads  one thread against two, and the start-up time
-  extra    other traits, designs, methods and inputs
-  scale    the main jobs with ten times the samples (6 GB of disk)
+  table    every job that has a limit, in PLINK yardsticks, with peak memory (12 GB to make the dense input)
+  scale    each test with ten times the samples, and a run of 200,000 people (9 GB of disk)
+  small    the example, through the command line and through Python
+  threads  one thread against two
 """
 
 import argparse
@@ -18,8 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from gwaspath.catalogue import SET_METHODS
-from tests.benchmarks import arithmetic, workloads
+from tests.benchmarks import workloads
 from tests.benchmarks.measure import measure
 from tests.commands import GWASPATH, cohort, sources
 from tests.validation.harness import publish, table
@@ -41,15 +40,37 @@ def job(stage, *options, trait="BT", covar="covar.tsv", out="other.tsv", map="ma
 
 
 PAPER = ["--thresholds", "paper", "--max-draws", 1]
-# Name: cohort, commands, and the most CPU time allowed, in yardsticks.
+COMPETITIVE = ["--method", "competitive"]
+SUMMARY = ["--bfile", "panel", "--sumstats", "trait1.tsv", "--threads", 1]
+COMPARING_SUMMARY = [
+    [*GWASPATH, "map-snps", "--bfile", "panel", *sources(HERE), "-o", "map.parquet"],
+    [*GWASPATH, "set-test", "map.parquet", *SUMMARY, *COMPETITIVE, "-o", "other.tsv"],
+]
+WHOLE_RUN = [["rm", "-rf", "results"], [*GWASPATH, "run", *SUMMARY, *sources(HERE), "--out-dir", "results"]]
+# Name: input, commands, and the limit and the aim for its CPU time, in yardsticks.
 MAIN = {
-    "`map-snps`": ("wtccc", mapping(), 0.03),
-    "`spca --thresholds paper --max-draws 1`, `fit-null`": ("wtccc", job("spca", *PAPER, out="paper.tsv"), 0.4),
-    "`spca`, `fit-null`": ("wtccc", job("spca", out="spca.tsv"), 1.5),
-    "`set-test`": ("wtccc", job("set-test", out="set-test.tsv"), 0.5),
-    "`hiscom`, 186 pathways": ("kare", job("hiscom", out="hiscom.tsv"), 0.3),
-    "`hiscom`, 1,400 pathways": ("wtccc", job("hiscom", out="hiscom.tsv"), 1.5),
+    "`map-snps` and `competitive`, null trait": ("null", COMPARING_SUMMARY, 0.2, 0.1),
+    "`map-snps` and `competitive`, polygenic trait": ("mid", COMPARING_SUMMARY, 0.2, 0.1),
+    "`run`, polygenic trait": ("mid", WHOLE_RUN, 2, 0.7),
+    "`run`, 8 million variants": ("dense", WHOLE_RUN, 5, 2),
+    "`map-snps`": ("wtccc", mapping(), 0.03, None),
+    "`map-snps` and `competitive`": ("wtccc", mapping() + job("set-test", *COMPETITIVE), 0.15, 0.08),
+    "`spca`": ("wtccc", job("spca", out="spca.tsv"), 0.6, 0.3),
+    "`spca`, quantitative trait": ("wtccc", job("spca", trait="QT"), 0.6, 0.3),
+    "`spca`, 9,373 GO sets": ("go", job("spca", map="go.parquet"), 1.5, 0.7),
+    "`spca --thresholds paper --max-draws 1`": ("wtccc", job("spca", *PAPER), 0.4, None),
+    "`set-test`": ("wtccc", job("set-test"), 0.5, None),
+    "`hiscom`": ("wtccc", job("hiscom"), 1.5, None),
+    "`hiscom`, 186 pathways": ("kare", job("hiscom"), 0.3, None),
 }
+TESTS = ("`spca`", "`set-test`", "`hiscom`")
+API = """
+import gwaspath, sys
+folder = sys.argv[1]
+cohort = gwaspath.Cohort([f"{folder}/cohort"], f"{folder}/pheno.tsv", "BT", f"{folder}/covar.tsv")
+plan = gwaspath.Plan(cohort, "api", {"genes": f"{folder}/genes.loc", "gmt": [f"{folder}/sets.gmt"]})
+gwaspath.run(plan, gwaspath.Runtime(threads=1))
+"""
 YARDSTICK = (
     "plink1.9 --bfile cohort --extract plink.snps --set plink.set --assoc set-test mperm=1000 --threads 1 --seed 1"
 )
@@ -68,19 +89,26 @@ def machine():
     return f"{name}, {os.cpu_count()} cores, Python {platform.python_version()}"
 
 
+def within(value, limit, digits=3):
+    return f"{value:.{digits}f}" + " (over the limit)" * (value > limit)
+
+
 class Bench:
-    def __init__(self, shared, work, seed, trial):
-        self.shared, self.work, self.seed, self.trial = shared, work, seed, trial
-        self.samples = 400 if trial else 4701
+    def __init__(self, shared, work, seed):
+        self.shared, self.work, self.seed = shared, work, seed
         self.folder, self.main = cache(self._folder), cache(self._main)
 
-    def _folder(self, preset, times=1):
-        options = ["--seed", self.seed] + ["--snps", 40_000, "--sets", 110, "--planted", 1] * self.trial
-        if self.trial or times > 1:
-            options += ["--samples", self.samples * times]
-        name = "-".join(str(word).lstrip("-") for word in [preset, *options])
-        folder = workloads.make_cohort(self.shared, preset, self.work / name, list(map(str, options)))
-        measure(mapping(), folder)
+    def _folder(self, kind, *options):
+        if kind == "go":
+            go = self.shared / "data/gmt/GO_BP.orgHs3.16.entrez.gmt.gz"
+            measure(mapping("--genes", "genes.loc", "--gmt", go, out="go.parquet"), self.folder("wtccc"))
+            return self.folder("wtccc")
+        kind, *options = {"mid": ["mid", "--traits", 2], "dense": ["mid", "--density", 10]}.get(kind, [kind, *options])
+        options = list(map(str, ["--seed", self.seed, *options]))
+        folder = self.work / "-".join(word.lstrip("-") for word in [kind, *options])
+        if kind in ("null", "mid"):
+            return workloads.make_summary(self.shared, kind, folder, options)
+        measure(mapping(), workloads.make_cohort(self.shared, kind, folder, options))
         return folder
 
     def time(self, name, commands, folder):
@@ -89,40 +117,72 @@ class Bench:
         return cost
 
     def _main(self, name):
-        preset, commands, _ = MAIN[name]
-        return self.time(name, commands, self.folder(preset))
+        return self.time(name, MAIN[name][1], self.folder(MAIN[name][0]))
 
     def warm_up(self):
         """Numba compiles on first use, and caches the code: users pay that once, so it is not timed."""
+        summary = ["--bfile", EXAMPLE / "panel", "--sumstats", EXAMPLE / "sumstats.tsv.gz"]
         with tempfile.TemporaryDirectory() as out:
-            for trait, more in {"BT": [], "QT": [*PAPER[:2], "--method", ",".join(SET_METHODS)]}.items():
-                inputs = [*cohort(EXAMPLE, trait), *sources(EXAMPLE)]
-                measure([[*GWASPATH, "run", *inputs, "--out-dir", trait, *more]], out)
+            for number, inputs in enumerate([cohort(EXAMPLE), [*cohort(EXAMPLE, "QT"), *PAPER[:2]], summary]):
+                measure([[*GWASPATH, "run", *inputs, *sources(EXAMPLE), "--out-dir", number]], out)
 
     def table(self):
         costs = {name: self.main(name) for name in MAIN}
         aside(workloads.write_plink_sets, self.folder("wtccc"))
-        yardstick, rate = (
-            self.time("PLINK", [YARDSTICK.split()], self.folder("wtccc")),
-            aside(arithmetic.product_rate),
-        )
-        rows = [
-            ["PLINK 1.9 set test, no covariates", "wtccc", f"{yardstick.cpu:.1f}", 1, "", f"{yardstick.peak:.2f}", ""]
-        ]
-        for name, (preset, commands, limit) in MAIN.items():
-            folder, cost, out = self.folder(preset), costs[name], commands[-1][-1]
-            floor = ""
-            if out != "map.parquet":
-                floor = f"{aside(arithmetic.operations, folder / 'map.parquet', folder / out) / rate:.1f}"
-            ratio = cost.cpu / yardstick.cpu
-            verdict = f"{limit}" + " (missed)" * (ratio > limit)
-            rows.append([name, preset, f"{cost.cpu:.1f}", f"{ratio:.3f}", verdict, f"{cost.peak:.2f}", floor])
-        header = ["Job", "Cohort", "CPU s", "Yardsticks", "Limit", "Peak GB", "Floor, s"]
+        plink = self.time("PLINK", [YARDSTICK.split()], self.folder("wtccc"))
+        rows = [["PLINK 1.9 set test", "wtccc", f"{plink.cpu:.1f}", 1, "", "", f"{plink.peak:.2f}"]]
+        for name, (kind, _, limit, aim) in MAIN.items():
+            cost = costs[name]
+            figures = f"{cost.cpu:.1f}", within(cost.cpu / plink.cpu, limit), limit, aim or "", f"{cost.peak:.2f}"
+            rows.append([name, kind.replace("go", "wtccc"), *figures])
+        one, (clear, run) = costs["`run`, polygenic trait"], WHOLE_RUN
+        two = self.time("two traits", [clear, [*run, "--sumstats", "trait2.tsv"]], self.folder("mid"))
         return (
-            f"{table(header, rows)}\n\nThe floor is the time that the products with the samples would take "
-            f"at this machine's measured {rate / 1e9:.0f} GFLOP/s in float32: each score once and, for "
-            "`spca`, each LD entry once."
+            f"{table(['Job', 'Input', 'CPU s', 'Yardsticks', 'Limit', 'Aim', 'Peak GB'], rows)}\n\nA second trait in "
+            f"the same `run` on mid adds {within(two.cpu / one.cpu - 1, 0.8, 2)} of the first's time, against a limit "
+            "of 0.8 and an aim of 0.4."
         )
+
+    def scale(self):
+        rows = []
+        for name in TESTS:
+            base, large = (
+                self.main(name),
+                self.time(f"{name}, large", MAIN[name][1], self.folder("wtccc", "--samples", 47_010)),
+            )
+            rows.append(
+                [name, f"{base.cpu:.1f}", f"{large.cpu:.1f}", within(large.cpu / base.cpu, 3, 1), f"{large.peak:.2f}"]
+            )
+        run = [WHOLE_RUN[0], [*GWASPATH, "run", *cohort(HERE), *sources(HERE), "--threads", 1, "--out-dir", "results"]]
+        biobank = self.time("200,000", run, self.folder("wtccc", "--samples", 200_000, "--snps", 60_000))
+        return (
+            table(
+                ["On wtccc", "CPU s, 4,701 people", "CPU s, 47,010 people", "Ratio (limit 3, aim 2)", "Peak GB"], rows
+            )
+            + f"\n\n`run` on 200,000 people and 60,000 SNPs takes {biobank.cpu:.0f} CPU s and {biobank.peak:.2f} GB."
+        )
+
+    def small(self):
+        jobs = {
+            "`gwaspath --help`": [*GWASPATH, "--help"],
+            "`gwaspath run`, on the example": [
+                *GWASPATH,
+                "run",
+                *cohort(EXAMPLE),
+                *sources(EXAMPLE),
+                "--threads",
+                1,
+                "--out-dir",
+                "cli",
+            ],
+            "`gwaspath.run`, in Python": [sys.executable, "-c", API, EXAMPLE],
+        }
+        rows = []
+        for name, command in jobs.items():
+            with tempfile.TemporaryDirectory() as out:
+                costs = [measure([["rm", "-rf", "cli", "api"], command], out) for _ in range(3)]
+            rows.append([name, f"{statistics.median(cost.cpu for cost in costs):.2f}", f"{costs[0].peak:.2f}"])
+        return table(["Job", "CPU s, the median of 3", "Peak GB"], rows)
 
     def threads(self):
         rows = []
@@ -130,72 +190,27 @@ class Bench:
             one, two = (
                 self.time(f"{stage}, {n} threads", job(stage, threads=n)[:1], self.folder("wtccc")) for n in (1, 2)
             )
-            figures = one.wall, one.cpu / one.wall, two.wall, one.wall / two.wall
-            rows.append([f"`{stage}`", *(f"{figure:.2f}" for figure in figures)])
-        start = statistics.median(measure([[*GWASPATH, "--help"]], HERE).wall for _ in range(11))
-        header = ["On wtccc", "One thread, s", "Cores that it used", "Two threads, s", "Speed-up"]
-        return f"{table(header, rows)}\n\n`gwaspath --help` takes {start:.3f} s, the median of 11."
-
-    def extra(self):
-        wtccc, kare = self.folder("wtccc"), self.folder("kare")
-        for name in ("`spca`, `fit-null`", "`set-test`", "`hiscom`, 1,400 pathways"):
-            self.main(name)
-        workloads.write_pairs(wtccc)
-        workloads.write_gtf(wtccc, transcripts=1 if self.trial else 14)
-        go = ["--genes", "genes.loc", "--gmt", self.shared / "data/gmt/GO_BP.orgHs3.16.entrez.gmt.gz"]
-        go += ["--max-genes", 6] * self.trial
-        matched, tests = ["--strata", "PAIR"], ("spca", "hiscom", "set-test")
-        gtf = mapping("--genes", "genes.gtf.gz", "--gmt", "sets.gmt", out="gtf.parquet")
-        jobs = [
-            *((f"`{stage}`, quantitative trait", job(stage, trait="QT"), wtccc) for stage in tests),
-            *((f"`{stage}`, matched pairs", job(stage, *matched, covar="pairs.tsv"), wtccc) for stage in tests),
-            ("`hiscom --stepwise`, quantitative trait, on kare", job("hiscom", "--stepwise", trait="QT"), kare),
-            *((f"`set-test --method {name}`", job("set-test", "--method", name), wtccc) for name in SET_METHODS),
-            ("`map-snps`, 9,373 GO sets", mapping(*go, out="go.parquet"), wtccc),
-            *((f"`{stage}`, GO sets", job(stage, map="go.parquet"), wtccc) for stage in tests),
-            ("`map-snps`, a gzipped GTF of 2.6 million lines", gtf, wtccc),
-            ("`report`, three results", [[*GWASPATH, "report", *(f"{t}.tsv" for t in tests), "-o", "r.html"]], wtccc),
-        ]
-        with tempfile.TemporaryDirectory() as out:
-            example = [*GWASPATH, "run", *cohort(EXAMPLE), *sources(EXAMPLE), "--threads", 1, "--out-dir", "."]
-            costs = {job[0]: self.time(*job) for job in [*jobs, ("`run`, on the example", [example], out)]}
-        rows = [[name, f"{cost.cpu:.1f}", f"{cost.peak:.2f}"] for name, cost in costs.items()]
-        return table(["Job, on wtccc unless stated", "CPU s", "Peak GB"], rows)
-
-    def scale(self):
-        rows = []
-        for name, (preset, commands, _) in MAIN.items():
-            if preset == "wtccc":
-                limited = [[*words, "--memory", "4G"] if "--threads" in words else words for words in commands]
-                base, large = self.main(name), self.time(f"{name}, large", limited, self.folder(preset, 10))
-                rows.append(
-                    [name, f"{base.cpu:.1f}", f"{large.cpu:.1f}", f"{large.cpu / base.cpu:.1f}", f"{large.peak:.2f}"]
-                )
-        sizes = [f"CPU s, {self.samples * times:,} samples" for times in (1, 10)]
-        return table(["Job", *sizes, "Ratio", "Peak GB, with `--memory 4G`"], rows)
+            rows.append([f"`{stage}`", *(f"{figure:.2f}" for figure in (one.wall, two.wall, one.wall / two.wall))])
+        return table(["On wtccc", "One thread, s", "Two threads, s", "Speed-up"], rows)
 
 
 def main():
-    parts = ["table", "threads", "extra", "scale"]
+    parts = ["table", "scale", "small", "threads"]
     parser = argparse.ArgumentParser(
         "python -m tests.benchmarks", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--seed", type=int, default=1, help="of the cohorts")
     parser.add_argument("--work", type=Path, default=Path("build/bench"), help="where the cohorts are kept")
-    parser.add_argument("--trial", action="store_true", help="tiny cohorts, to check the commands; only prints")
     options = parser.parse_args()
     if not os.environ.get("GWASPATH_SHARED"):
         parser.error("set GWASPATH_SHARED to the folder with tools/make_workload.py and the public data")
-    bench = Bench(Path(os.environ["GWASPATH_SHARED"]).resolve(), options.work.resolve(), options.seed, options.trial)
+    bench = Bench(Path(os.environ["GWASPATH_SHARED"]).resolve(), options.work.resolve(), options.seed)
     bench.warm_up()
     for part in options.parts:
         command = f'make bench BENCH_ARGS="--parts {part} --seed {options.seed}"'
         text = f"{getattr(bench, part)()}\n\nMeasured by `{command}` on {machine()}."
-        if options.trial:
-            print(text)
-        else:
-            publish(part, text, page="benchmarks.md")
+        publish(part, text, page="benchmarks.md")
 
 
 if __name__ == "__main__":

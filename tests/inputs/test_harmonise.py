@@ -130,13 +130,14 @@ def test_every_row_is_used_or_counted(gwas):
     gwas.rows[1] |= {"p": 1.5}
     gwas.rows[2] |= {"p": -9}
     gwas.rows[3] |= {"p": "failed"}
-    gwas.rows[4] |= {"n": 2000}
+    gwas.rows[4] |= {"n": 40}
+    gwas.rows[9] |= {"n": 2000}
     gwas.rows[5] |= {"beta": ""}
     gwas.rows[6] |= {"id": "rs1", "pos": 1}
     gwas.rows += [gwas.row(7, z=2.5), gwas.row(8), gwas.row(8, swapped=True)]
     gwas.rows.reverse()
     found = gwas.read()
-    gwas.check(found, without=[0, 1, 2, 3, 4, 6, 7], unoriented=[5])
+    gwas.check(found, without=[0, 1, 2, 3, 4, 6, 7], unoriented=[5, 9])
     reasons = ("missing", "sample size", "not in the panel", "different results", "exact repeats")
     assert [count(found, words) for words in reasons] == [4, 1, 1, 2, 2]
     assert found.meta["rows"] == 403 == found.meta["matched"] + sum(found.dropped.values())
