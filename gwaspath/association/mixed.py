@@ -18,12 +18,16 @@ from gwaspath.association.mixed_fit import MixedFit
 from gwaspath.association.null import NullModel
 from gwaspath.association.packed import strips
 from gwaspath.association.saddlepoint import single_tails
+from gwaspath.association.structure import Markers
 from gwaspath.association.variables import RowVariables
 from gwaspath.errors import FitError
 from gwaspath.runtime import FLOAT32, Runtime
 from gwaspath.scores import Effect
 from gwaspath.stats.gene_pcs import RANK_TOLERANCE
 from gwaspath.study import Study
+
+# To judge the SNPs outside K: the fewest that can stand for the genome, the draws, and the cap on a true hit's z^2.
+_SPARED_SNPS, _SPARED_DRAWS, _SPARED_SQUARE = 5000, 64, 16
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,19 @@ class MixedModel:
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
         return self._solved(self.noise(rng, count))
+
+    def calibrated(self, spared: Markers) -> MixedFit:
+        """The fit, with sigma raised if the tested SNPs that K was not made from are inflated.
+
+        K's own SNPs never are. But its sampling noise biases h downwards, so other SNPs keep part of the confounding.
+        """
+        if len(spared.axis) < _SPARED_SNPS:
+            return self.fit
+        traits = np.vstack([self.observed, self.draw(np.random.default_rng(0), _SPARED_DRAWS)]) * self.null.root
+        tiles = (spared.genotypes.centred(np.r_[snps]) for snps in strips(len(spared.axis), TILE))
+        squares = np.vstack([(tile @ traits.T) ** 2 / np.einsum("ij,ij->i", tile, tile)[:, None] for tile in tiles])
+        means = np.minimum(squares, _SPARED_SQUARE * squares[:, 1:].mean()).mean(axis=0, dtype=np.float64)
+        return replace(self.fit, sigma=self.fit.sigma * float(np.sqrt(max(means[0] / means[1:].mean(), 1))))
 
 
 class Mixed(Individuals):

@@ -12,6 +12,8 @@ _FALSE_ALARM = 0.005
 # A group this small has too few residuals to give its variance.
 _SMALLEST_GROUP = 10
 _MOST_STRATA, _MOST_TERMS = 200, 50
+# The share of residuals at each end that the test pulls in, so that no outlier decides it.
+_CLIPPED = 0.02
 # No fitted variance is further than this factor from the median one.
 _WIDEST = 1000
 
@@ -26,7 +28,7 @@ def _terms(null: NullModel, names: Sequence[str], covariates: np.ndarray) -> Ite
                 factor = name.partition("=")[0]
                 omitted[factor] = omitted.get(factor, True) & (values == 0)
         else:
-            standard = (values - values.mean()) / values.std()
+            standard = ((values - values.mean()) / values.std()).astype(np.float32)
             yield from ((name, standard), (name, standard**2))
     yield from omitted.items()
     sizes = np.diff(null.strata.bounds)
@@ -34,10 +36,11 @@ def _terms(null: NullModel, names: Sequence[str], covariates: np.ndarray) -> Ite
         yield "strata", null.strata.codes == stratum
 
 
-def _normal_scores(values: np.ndarray) -> np.ndarray:
-    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
-    scores = ndtri((np.cumsum(ties) - ties / 2) / len(values))[places]
-    return scores - scores.mean()
+def _spreads(residuals: np.ndarray) -> np.ndarray:
+    """Standardised distances from the median. An error in the fitted mean lengthens as many as it shortens."""
+    low, median, high = np.quantile(residuals, [_CLIPPED, 0.5, 1 - _CLIPPED])
+    distances = np.abs(residuals.clip(low, high) - median)
+    return ((distances - distances.mean()) / max(distances.std(), 1e-3 * residuals.std())).astype(np.float32)
 
 
 def _log_variances(squares: np.ndarray, design: np.ndarray, start: np.ndarray) -> np.ndarray:
@@ -63,8 +66,8 @@ def _log_variances(squares: np.ndarray, design: np.ndarray, start: np.ndarray) -
 def fit_variance(null: NullModel, names: Sequence[str], covariates: np.ndarray) -> tuple[np.ndarray | None, list[str]]:
     """Each sample's precision (N,), with a mean of 1, and the covariates that it follows; or None and none.
 
-    `null` is the unweighted fit on `covariates` (N, c). Terms enter one at a time, by the correlation with the normal
-    scores of the residuals' sizes, which a skewed trait or an outlier does not fool.
+    `null` is the unweighted fit on `covariates` (N, c). Terms enter one at a time, by Brown and Forsythe's (1974)
+    test, which a skewed trait does not fool.
     """
     n = len(null.trait)
     found = [
@@ -72,26 +75,32 @@ def fit_variance(null: NullModel, names: Sequence[str], covariates: np.ndarray) 
         for name, values in _terms(null, names, covariates)
         if values.dtype != bool or _SMALLEST_GROUP <= values.sum() <= n - _SMALLEST_GROUP
     ]
-    if null.binary or not found:
+    if not found:
         return None, []
-    terms = np.array([values for _, values in found], np.float64)
-    left = terms - terms.mean(axis=1, keepdims=True)
-    rounding = 1e-5 * np.linalg.norm(left, axis=1)
+    terms = [values for _, values in found]
+    left = np.array(terms, np.float32)
+    left -= left.mean(axis=1, keepdims=True)
+    rounding = 1e-3 * np.linalg.norm(left, axis=1)
     # Someone whom the covariates fit exactly says nothing, and counts as typical.
     free = 1 - null.leverage.astype(np.float64)
-    typical = null.fit.residuals @ null.fit.residuals / null.dof
-    squares = np.where(free > 0.01, null.fit.residuals**2 / free.clip(0.01), typical) + typical / _WIDEST
+    variance = null.fit.residuals @ null.fit.residuals / null.dof
+    standard = np.where(free > 0.01, null.fit.residuals / np.sqrt(free.clip(0.01)), np.sqrt(variance))
+    squares = standard**2 + variance / _WIDEST
     threshold, chosen, eta = -ndtri(_FALSE_ALARM / 2 / len(terms)), [], np.full(n, np.log(squares.mean()))
     for _ in range(_MOST_TERMS):
         lengths = np.sqrt(np.einsum("ij,ij->i", left, left))
-        scores = _normal_scores((squares * np.exp(-eta)).astype(np.float32))
-        z = np.abs(left @ scores) / np.where(lengths > rounding, lengths, np.inf) * np.sqrt(null.dof / n)
+        z = (
+            np.abs(left @ _spreads(standard * np.exp(-eta / 2)))
+            / np.where(lengths > rounding, lengths, np.inf)
+            * np.sqrt(null.dof / n)
+        )
         if z.max() <= threshold:
             break
         chosen.append(best := int(z.argmax()))
         unit = left[best] / lengths[best]
-        left -= np.outer(left @ unit, unit)
-        eta = _log_variances(squares, np.vstack([np.ones(n), terms[chosen]]), eta)
+        for row in left:
+            row -= (row @ unit) * unit
+        eta = _log_variances(squares, np.vstack([np.ones(n), *(terms[term] for term in chosen)]), eta)
     if not chosen:
         return None, []
     precision = np.exp((np.median(eta) - eta).clip(-np.log(_WIDEST), np.log(_WIDEST)))

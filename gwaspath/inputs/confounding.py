@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from gwaspath.association.individuals import Individuals
-from gwaspath.association.mixed import Mixed
+from gwaspath.association.mixed import Mixed, MixedModel
 from gwaspath.association.mixed_fit import MixedFit, fit_bytes, fit_mixed
 from gwaspath.association.null import NullModel, fit_null_model
 from gwaspath.association.packed import strips
@@ -113,7 +113,11 @@ def correction(study: Study, pool: MarkerPool, mode: str, runtime: Runtime) -> C
         except FitError as error:
             raise FitError(f"once ancestry is allowed for, {error}") from error
         threads = runtime.workers("the mixed model", *fit_bytes(n))
-        fit = fit_mixed(null, pool.for_kinship(), replace(runtime, threads=threads))
+        markers, spared = pool.for_kinship()
+        if not len(markers.axis):
+            raise InputError("--mixed-model on needs common SNPs with positions, and the filesets have none")
+        if fit := fit_mixed(null, markers, replace(runtime, threads=threads)):
+            fit = MixedModel(null, fit).calibrated(spared)
     described = {
         "model": "mixed" if mixed else "plain",
         "mode": mode,
@@ -134,7 +138,7 @@ def log_correction(meta: Meta) -> None:
         logger.info("the trait's variance depends on %s, so samples are weighted", ", ".join(found["variance"]))
     if found["confounded"] is None:
         logger.warning(
-            "ancestry and kinship were not checked, because no two common autosomal SNPs are 10 Mb apart: "
+            "ancestry and kinship were not checked, because no two common SNPs are 10 Mb apart: "
             "give the whole genome's filesets, and choose SNPs with --extract"
         )
     else:

@@ -16,19 +16,24 @@ from gwaspath.association.kinship import Triangle
 from gwaspath.association.mixed_fit import MixedFit
 from gwaspath.inputs.confounding import Correction
 from gwaspath.io.atomic import atomic_outputs, writing
+from gwaspath.result import COHORT_FILES
 from gwaspath.study import Study
+
+# These count only through the samples and SNPs that they give.
+_TABLES = ("genes", "gmt", *COHORT_FILES)
+_DIGITS = 32
 
 
 def _key(study: Study, rows: np.ndarray) -> str:
     """A digest of all that a correction depends on. `rows` are the study's SNPs in the filesets."""
     samples, cohort = study.samples, study.meta["parameters"]["cohort"]
     assert samples
-    files = [(entry["role"], entry["fingerprint"]) for entry in study.meta["inputs"]]
+    files = [(entry["role"], entry["fingerprint"]) for entry in study.meta["inputs"] if entry["role"] not in _TABLES]
     people = [samples.fid, samples.iid, samples.covariate_names, samples.binary]
     digest = hashlib.sha256(json.dumps([__version__, files, cohort["mixed_model"], cohort["geno"], people]).encode())
     for array in (rows, samples.trait, samples.covariates, samples.strata):
         digest.update(b"none" if array is None else array.tobytes())
-    return digest.hexdigest()[:32]
+    return digest.hexdigest()[:_DIGITS]
 
 
 def _save(correction: Correction, path: Path) -> None:
@@ -54,7 +59,7 @@ def _load(path: Path) -> Correction:
 
 
 def cached_correction(folder: Path, study: Study, rows: np.ndarray, make: Callable[[], Correction]) -> Correction:
-    """What `folder` holds for this study, or else what `make` gives, which is saved. Other jobs wait for it."""
+    """What `folder` holds for this study, or else what `make` gives, which replaces it. Other jobs wait for it."""
     path = folder / f"model-{_key(study, rows)}.npz"
 
     def saved() -> Correction | None:
@@ -73,7 +78,9 @@ def cached_correction(folder: Path, study: Study, rows: np.ndarray, make: Callab
             fcntl.flock(lock, fcntl.LOCK_EX)
         if not (found := saved()):
             _save(found := make(), path)
-        path.with_suffix(".lock").unlink(missing_ok=True)
+            for stale in set(folder.glob(f"model-{'[0-9a-f]' * _DIGITS}.npz")) - {path}:
+                stale.unlink(missing_ok=True)
         return found
     finally:
+        path.with_suffix(".lock").unlink(missing_ok=True)
         os.close(lock)

@@ -33,7 +33,7 @@ class _Unrecorded(Dropped):
 
 
 class MarkerPool:
-    """The common autosomal SNPs of the people in the study's dosages, `tested`. No list of SNPs applies to them."""
+    """The common SNPs of the people in the study's dosages, `tested`: autosomal, if any are. No list applies."""
 
     def __init__(self, genotyped: Genotyped, tested: Dosages) -> None:
         self._variants, self._tested, self._geno = genotyped.variants, tested, genotyped.cohort.geno
@@ -41,8 +41,9 @@ class MarkerPool:
     @cached_property
     def _rows(self) -> np.ndarray:
         variants = self._variants
-        other = np.isin(variants.chromosomes, [*UNANALYSED, "X"])[variants.chrom]
-        rows = variants.genome_order(np.flatnonzero(~other & (variants.pos > 0)))
+        placed = ~np.isin(variants.chromosomes, UNANALYSED)[variants.chrom] & (variants.pos > 0)
+        autosomal = placed & ~variants.on("X")
+        rows = variants.genome_order(np.flatnonzero(autosomal if autosomal.any() else placed))
         # Variants that share a position have no order but the file's.
         tied = np.diff(self._axis(rows), prepend=-1, append=-1) == 0
         return rows[~(tied[1:] | tied[:-1])]
@@ -68,10 +69,14 @@ class MarkerPool:
         """Evenly spaced."""
         return self._markers(self._rows, CHECKED_SNPS)
 
-    def for_kinship(self) -> Markers:
-        """All of them, or if there are too many, evenly spaced among the tested SNPs and among the others."""
+    def for_kinship(self) -> tuple[Markers, Markers]:
+        """All of them, or if there are too many, evenly spaced among the tested SNPs and among the others.
+
+        Also some of the tested SNPs that this leaves out.
+        """
         tested = np.isin(self._rows, self._tested.rows)
         first = self._passing(self._rows[tested], _TESTED_SNPS).rows
         second = self._passing(self._rows[~tested], _TESTED_SNPS + _OTHER_SNPS - len(first)).rows
         rows = self._variants.genome_order(np.r_[first, second])
-        return self._markers(rows, len(rows))
+        spared = self._rows[tested & ~np.isin(self._rows, first)]
+        return self._markers(rows, len(rows)), self._markers(spared, _TESTED_SNPS)

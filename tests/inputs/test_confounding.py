@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from gwaspath import fit_null, hiscom, set_test, spca
+from gwaspath.association import mixed
 from gwaspath.association.individuals import Individuals
 from gwaspath.association.null import fit_null_model
 from gwaspath.association.structure import Halves, Markers
 from gwaspath.catalogue import SET_METHODS
 from gwaspath.errors import InputError
-from gwaspath.inputs import load
+from gwaspath.inputs import load, markers
 from gwaspath.runtime import MB, RESIDENT_BYTES, Runtime
 from gwaspath.simulate.genome import random_genome
 from tests.cohorts import ArrayGenotypes
@@ -135,6 +136,15 @@ def test_siblings_get_the_mixed_model_unless_it_is_off_or_strata_absorb_them(pai
     assert files.study(trait, extract=tmp_path / "few.txt").meta["confounding"] == found["confounding"]
 
 
+def test_snps_that_the_kinship_was_not_made_from_are_not_inflated_either(pairs, monkeypatch):
+    files, _, trait = pairs
+    monkeypatch.setattr(markers, "_TESTED_SNPS", 500)
+    monkeypatch.setattr(markers, "_OTHER_SNPS", 0)
+    unchecked = files.study(trait).meta["inflation"]["mean_chi2"]
+    monkeypatch.setattr(mixed, "_SPARED_SNPS", 500)
+    assert files.study(trait).meta["inflation"]["mean_chi2"] < 1.02 < 1.05 < unchecked
+
+
 def test_people_entered_twice_count_once(genome, clean, tmp_path, rng):
     counts, trait = clean.copy(), rng.normal(size=N)
     trait += 0.06 * rng.normal(size=M) @ clean / np.sqrt(M / 100)
@@ -213,6 +223,7 @@ def test_threads_and_the_cache_change_no_result_and_the_model_is_fitted_once(pai
     saved.write_bytes(saved.read_bytes()[:1000])
     assert files.study(trait, cache=cache).meta == first.meta
     assert files.study(np.roll(trait, 1), cache=cache).meta["confounding"] != first.meta["confounding"]
+    assert len([*cache.iterdir()]) == 1
 
 
 def test_a_clean_cohorts_cache_holds_nothing_of_any_person(genome, clean, tmp_path, rng):

@@ -3,19 +3,29 @@
 import numpy as np
 import pytest
 
-from tests.validation import harness
+from tests.validation import confounding, harness
 from tests.validation.calibration import null_p_values
+
+
+def assert_nominal(p_by_trait, method):
+    for level in (0.05, 0.25):
+        share, low, high = harness.rate(p_by_trait, level)
+        # Twice the 95% interval, since there are dozens of such checks.
+        assert share - 2 * (share - low) < level < share + 2 * (high - share), (method, level)
 
 
 @pytest.mark.parametrize("scenario", ["5-percent-cases", "30-covariates", "matched-pairs"])
 def test_null_traits_are_rejected_at_the_nominal_rate(scenario):
-    found = null_p_values(scenario, cohorts=1, traits=16, set_test_traits=0, run=map)
-    for method in ("spca", "hiscom"):
-        p = [trait[:, 0] for trait in found[method]]
-        for level in (0.05, 0.25):
-            share, low, high = harness.rate(p, level)
-            # Twice the 95% interval, since there are twelve such checks.
-            assert share - 2 * (share - low) < level < share + 2 * (high - share), (method, level)
+    found = null_p_values(scenario, cohorts=1, traits=16, set_test_traits=6, run=map)
+    for method in confounding.METHODS:
+        assert_nominal([trait[:, 0] for trait in found[method]], method)
+
+
+@pytest.mark.parametrize("scenario", ["litters", "entered-twice", "uneven-variance", "failing-calls"])
+def test_so_they_are_in_confounded_cohorts(scenario):
+    found = confounding.one_cohort(scenario, traits=6, n=500, cohort=0)
+    for method in confounding.METHODS:
+        assert_nominal([p[method] for p, _, _ in found], method)
 
 
 def test_the_interval_widens_when_a_traits_pathways_agree():
