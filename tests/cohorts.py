@@ -58,4 +58,6 @@ def synthetic_study(rng, n_samples=1000, n_snps=6000, n_genes=600, n_sets=60, si
 
 def with_trait(study, trait, binary=False, covariates=None, strata=None):
     """Under the plain model, whatever model the study's own trait had."""
-    return dataclasses.replace(study, source=Individuals, samples=samples_of(trait, binary, covariates, strata))
+    return dataclasses.replace(
+        study, source=Individuals, shortcut=None, samples=samples_of(trait, binary, covariates, strata)
+    )

@@ -141,6 +141,10 @@ class IndividualPcs:
     def total_weight(self) -> float:
         return self.null.fit.weights.sum()
 
+    @property
+    def weight(self) -> float:
+        return float(self.total_weight / self.n)
+
     def given(self, rows: np.ndarray) -> "IndividualPcs":
         samples = self.samples
         covariates = np.hstack([samples.covariates, self.pcs[rows].T])
@@ -152,7 +156,7 @@ class IndividualPcs:
         return np.concatenate(squares) / self.n
 
     def free(self) -> np.ndarray:
-        return self.variances() > RANK_TOLERANCE * self.null.fit.weights.mean()
+        return self.variances() > RANK_TOLERANCE * self.weight
 
     def gram(self, rows: np.ndarray) -> np.ndarray:
         return block_gram(self.pcs, rows)

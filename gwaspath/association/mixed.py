@@ -23,7 +23,6 @@ from gwaspath.association.variables import RowVariables
 from gwaspath.errors import FitError
 from gwaspath.runtime import FLOAT32, Runtime
 from gwaspath.scores import Effect
-from gwaspath.stats.gene_pcs import RANK_TOLERANCE
 from gwaspath.study import Study
 
 # To judge the SNPs outside K: the fewest that can stand for the genome, the draws, and the cap on a true hit's z^2.
@@ -227,9 +226,6 @@ class MixedPcs(IndividualPcs):
 
     def given(self, rows: np.ndarray) -> "MixedPcs":
         return replace(self, null=Independent.given(self.null.model, self.pcs[rows]))
-
-    def free(self) -> np.ndarray:
-        return self.variances() > RANK_TOLERANCE * self.total_weight / self.n
 
     def gram(self, rows: np.ndarray) -> np.ndarray:
         return self.plain.gram(rows)

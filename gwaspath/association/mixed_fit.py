@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import blas, lapack
-from scipy.optimize import minimize_scalar
 
 from gwaspath.association.kinship import PANEL_ROWS, TILE_SNPS, Triangle, genomes, kinship
 from gwaspath.association.null import NullModel
@@ -85,13 +84,15 @@ def fit_mixed(null: NullModel, markers: Markers, runtime: Runtime) -> MixedFit |
     matrix = kinship(null, markers, runtime)
     if matrix.quadratic(null.observed[0]) <= matrix.diagonal().sum():
         return None
+    # Importing it takes a good part of a second, which a clean cohort need not wait for.
+    from scipy.optimize import fminbound
+
     genome = genomes(matrix) if len(markers.axis) >= _IDENTIFYING_SNPS else np.arange(matrix.n)
     likelihood = _Likelihood(null, matrix, genome)
     if likelihood.dof < 3:
         raise FitError(f"the {matrix.n:,} samples have only {genome.max() + 1:,} different genomes")
     runtime.progress("Mixed model", 0, 1)
-    options = {"xatol": _SHARE_TOLERANCE}
-    share = float(minimize_scalar(likelihood.deviance, bounds=_SHARES, method="bounded", options=options).x)
+    share = float(fminbound(likelihood.deviance, *_SHARES, xtol=_SHARE_TOLERANCE))
     inverse = lapack.strtri(likelihood.factor(share), overwrite_c=True)[0].T
     runtime.progress("Mixed model", 1, 1)
 

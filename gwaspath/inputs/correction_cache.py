@@ -46,7 +46,7 @@ def _save(correction: Correction, path: Path) -> None:
     with atomic_outputs() as stage:
         # The arrays describe individuals.
         (staged := stage(path)).chmod(0o600)
-        np.savez(staged, text=text, **arrays)  # type: ignore[arg-type]
+        np.savez(staged, text=text, **arrays)
 
 
 def _load(path: Path) -> Correction:

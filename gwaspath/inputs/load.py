@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gwaspath.association.individuals import Individuals
+from gwaspath.association.sketched import with_shortcut
 from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.confounding import correction, log_correction
 from gwaspath.inputs.correction_cache import cached_correction
@@ -85,7 +86,7 @@ def load_study(map: Result, cohort: Cohort, *, runtime: Runtime | None = None, c
     make = partial(correction, study, MarkerPool(genotyped, passing.dosages), cohort.mixed_model, runtime)
     needed = cached_correction(cache, study, passing.dosages.rows, make) if cache else make()
     log_correction(needed.meta)
-    return needed.apply(study)
+    return with_shortcut(needed.apply(study), runtime)
 
 
 def _described(samples: Samples, coding: str | None) -> tuple[Meta, Meta]:
