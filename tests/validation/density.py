@@ -27,7 +27,7 @@ from tests.validation.public import has_public_data
 
 METHODS = ("spca", "hiscom", "artp", "competitive")
 SETS, SIZES = 300, (4, 12)
-TRAITS, NULL_SETS, REAL_SETS = 60, 40, 100
+NULL_TRAITS, PLANTED_TRAITS, NULL_SETS, REAL_SETS = 40, 60, 60, 100
 # Each trait has so many planted sets, with one causal SNP in each of so many genes.
 PLANTED, CAUSAL = 8, 3
 # Traits take these in turn, so that no method's power is all near 0 or 1.
@@ -37,14 +37,34 @@ GENOME_WIDE = 29.72  # z^2 at p = 5e-8
 
 
 @cache
+def mapped(folder):
+    genes = Path(os.environ["GWASPATH_SHARED"]) / "data/genes/NCBI37.3.gene.loc.gz"
+    return map_snps([str(folder / "chr16")], genes=genes, gmt=[folder / "sets.gmt"])
+
+
+def loaded(folder, **options):
+    return load_study(mapped(folder), Cohort([str(folder / "chr16")], **options), runtime=ONE_THREAD)
+
+
+@cache
 def studies(folder, real):
-    """The default study and that of every SNP: of the LDL file, or of the people with a placeholder trait."""
-    data, bfile = Path(os.environ["GWASPATH_SHARED"]) / "data", [str(folder / "chr16")]
-    mapped = map_snps(bfile, genes=data / "genes/NCBI37.3.gene.loc.gz", gmt=[folder / "sets.gmt"])
-    cohort = Cohort(bfile, sumstats=data / "sumstats/ldl_ukb_chr16.tsv.gz") if real else Cohort(bfile, folder / "pheno")
+    """The thinned study and that of every SNP: of the LDL file, or of the people with a placeholder trait.
+
+    A mixed model belongs to the trait that it was fitted to, so the placeholder has none.
+    """
+    ldl = Path(os.environ["GWASPATH_SHARED"]) / "data/sumstats/ldl_ukb_chr16.tsv.gz"
+    options = {"sumstats": ldl} if real else {"pheno": folder / "pheno", "mixed_model": "off"}
     with every_snp():
-        whole = load_study(mapped, cohort)
-    return load_study(mapped, cohort), whole
+        whole = loaded(folder, **options)
+    return loaded(folder, **options), whole
+
+
+def write_trait(path, rng, binary=False):
+    """A trait that no SNP affects, with 30% cases if it is `binary`."""
+    ids = [line.split()[:2] for line in path.with_name("chr16.fam").read_text().splitlines()]
+    values = dichotomised(liability(len(ids), rng), 0.3) if binary else liability(len(ids), rng)
+    path.write_text("".join(f"{fid} {iid} {y:g}\n" for (fid, iid), y in zip(ids, values, strict=True)))
+    return path
 
 
 def write_inputs(folder):
@@ -54,9 +74,7 @@ def write_inputs(folder):
         (folder / f"chr16.{kind}").write_bytes(
             gzip.decompress((data / f"geno/1kg_eur_dense_chr16.{kind}.gz").read_bytes())
         )
-    ids = [line.split()[:2] for line in (folder / "chr16.fam").read_text().splitlines()]
-    values = rng.normal(size=len(ids))
-    (folder / "pheno").write_text("".join(f"{fid} {iid} {y:.4f}\n" for (fid, iid), y in zip(ids, values, strict=True)))
+    write_trait(folder / "pheno", rng)
     with gzip.open(data / "genes/NCBI37.3.gene.loc.gz", "rt") as lines:
         genes = [fields[0] for fields in map(str.split, lines) if fields[1] == "16"]
     sets = (rng.choice(genes, rng.integers(*SIZES, endpoint=True), replace=False) for _ in range(SETS))
@@ -85,12 +103,10 @@ def some_names(study, count, rng):
 
 
 def null_trait(folder, number):
-    """For each method, the p-values of the default study. Every other trait has 30% cases."""
-    rng, (study, _) = rng_for("density", "null", number), studies(folder, False)
-    trait, binary = liability(len(study.samples.iid), rng), bool(number % 2)
-    study = with_trait(
-        only(study, some_names(study, NULL_SETS, rng)), dichotomised(trait, 0.3) if binary else trait, binary
-    )
+    """For each method, the p-values with every setting at its default. Every other trait is binary."""
+    rng = rng_for("density", "null", number)
+    study = loaded(folder, pheno=write_trait(folder / f"null{number}", rng, bool(number % 2)))
+    study = only(study, some_names(study, NULL_SETS, rng))
     return {method: np.array(list(p.values())) for method, p in p_values(study, number).items()}
 
 
@@ -124,8 +140,8 @@ def power_cells(traits, level):
 
 
 def simulated(folder):
-    nulls = replicates(partial(null_trait, folder), range(TRAITS))
-    planted = replicates(partial(planted_trait, folder), range(TRAITS))
+    nulls = replicates(partial(null_trait, folder), range(NULL_TRAITS))
+    planted = replicates(partial(planted_trait, folder), range(PLANTED_TRAITS))
     rows = [
         [
             f"`{method}`",
