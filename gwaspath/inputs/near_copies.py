@@ -11,8 +11,8 @@ from gwaspath.io.genotypes.bits import LOW, popcount
 from gwaspath.io.genotypes.calls import Dosages
 from gwaspath.kernels import kernel
 
-MIN_R2 = 0.8
-NEAR_COPY = f"a near-copy of a SNP that is kept in the same genes (r2 of {MIN_R2:g} or more)"
+CLOSE_R2, MIN_R2 = 0.95, 0.8
+NEAR_COPY = "a near-copy of a SNP that is kept in the same genes"
 # Data are dense if their stretches of 10 kb that hold any SNP hold more than this on average. HapMap 3 has about 5,
 # and imputed data over 20. A few SNPs cost little however close they are.
 _STRETCH, _DENSE_SNPS, _FEW_SNPS = 10_000, 13, 2000
@@ -55,9 +55,10 @@ def stands_for(
 
     `pairs` are the map's genes and their variants' rows.
 
-    Along the genome, a SNP goes if one that was kept before it is in just the same genes and has r^2 of at least
-    `MIN_R2` with it. So each gene keeps a proxy of its own for each of its SNPs. A variant that is not
-    `oriented`, and so is left out of the signed tests, stands only for others that are not.
+    Along the genome, a SNP joins an earlier one that is kept in just the same genes, so each gene has a proxy of its
+    own for each of its SNPs. The first round asks for `CLOSE_R2`. In the second, a SNP that by then stands for m may
+    lose (1 - `MIN_R2`) / m of r^2: the more variants could carry a signal, the better their proxy must be.
+    A variant that is not `oriented`, and so is left out of the signed tests, stands only for others that are not.
     """
     rows, calls = dosages.rows, dosages.calls
     if not _enabled.get() or not is_dense(variants, rows):
@@ -68,13 +69,17 @@ def stands_for(
         people = _PEOPLE
     groups = _gene_groups(*pairs, len(variants))[rows] + variants.chrom[rows]
     signed = np.ones(len(rows), bool) if oriented is None else oriented[rows]
-    # The ring of SNPs last kept: their calls; and their group, sum, variance, whether they are signed, and index.
-    ring = np.zeros((_NEIGHBOURS, -(-people // 32)), np.uint64)
-    facts, count = np.zeros((_NEIGHBOURS, 5), np.int64), 0
-    for start in range(0, len(rows), _CHUNK):
-        part = slice(start, start + _CHUNK)
-        words = calls.words(rows[part])
-        count = _scan(words, a1_sign[part], groups[part], signed[part], people, ring, facts, count, start, copies)
+    for close in (True, False):
+        snps = np.flatnonzero(copies)
+        # The ring of SNPs last kept: their calls; and their group, sum, variance, whether they are signed, and index.
+        ring = np.zeros((_NEIGHBOURS, -(-people // 32)), np.uint64)
+        facts, count = np.zeros((_NEIGHBOURS, 5), np.int64), 0
+        for start in range(0, len(snps), _CHUNK):
+            part = snps[start : start + _CHUNK]
+            least = np.full(len(part), CLOSE_R2) if close else 1 - (1 - MIN_R2) / copies[part]
+            count = _scan(
+                calls.words(rows[part]), part, least, a1_sign, groups, signed, people, ring, facts, count, copies
+            )
     return copies
 
 
@@ -99,6 +104,8 @@ def _product(first: np.ndarray, second: np.ndarray) -> int:
 @kernel()
 def _scan(
     words: np.ndarray,
+    snps: np.ndarray,
+    least: np.ndarray,
     a1_sign: np.ndarray,
     groups: np.ndarray,
     signed: np.ndarray,
@@ -106,19 +113,18 @@ def _scan(
     ring: np.ndarray,
     facts: np.ndarray,
     count: int,
-    first: int,
     copies: np.ndarray,
 ) -> int:
-    """Add each SNP from index `first` to the `copies` of its proxy, or put it in the ring, which has had `count` SNPs.
+    """Add each of `snps` to the `copies` of a proxy with its `least` r^2, or else put it in the ring.
 
-    Returns the new count. A missing call has no minor allele.
+    `count` SNPs have been through the ring, and the new count is returned. A missing call has no minor allele.
     """
     minor = np.empty(words.shape[1], np.uint64)
-    for i in range(len(words)):
+    for i, snp in enumerate(snps):
         alleles = np.uint64(0)
         for w in range(len(minor)):
             low, high = words[i, w] & LOW, (words[i, w] >> _ONE) & LOW
-            carrier, homozygous = (low ^ LOW, (low | high) ^ LOW) if a1_sign[i] > 0 else (high, low & high)
+            carrier, homozygous = (low ^ LOW, (low | high) ^ LOW) if a1_sign[snp] > 0 else (high, low & high)
             minor[w] = carrier | homozygous << _ONE
             alleles += popcount(minor[w])
         total = np.int64(alleles)
@@ -127,16 +133,18 @@ def _scan(
             continue
         for back in range(1, min(count, _NEIGHBOURS) + 1):
             slot = (count - back) % _NEIGHBOURS
-            if facts[slot, 0] == groups[i] and facts[slot, 3] >= signed[i]:
+            # The ratio of two SNPs' frequencies all but bounds their r^2, which spares most products.
+            alike = min(total, facts[slot, 1]) >= least[i] ** 2 * max(total, facts[slot, 1])
+            if alike and facts[slot, 0] == groups[snp] and facts[slot, 3] >= signed[snp]:
                 covariance = people * _product(minor, ring[slot]) - total * facts[slot, 1]
-                if covariance * covariance >= MIN_R2 * (variance * facts[slot, 2]):
-                    copies[facts[slot, 4]] += 1
-                    copies[first + i] = 0
+                if covariance * covariance >= least[i] * (variance * facts[slot, 2]):
+                    copies[facts[slot, 4]] += copies[snp]
+                    copies[snp] = 0
                     break
-        if copies[first + i]:
+        if copies[snp]:
             slot = count % _NEIGHBOURS
             ring[slot] = minor
-            facts[slot, 0], facts[slot, 1], facts[slot, 2], facts[slot, 3] = groups[i], total, variance, signed[i]
-            facts[slot, 4] = first + i
+            facts[slot, 0], facts[slot, 1], facts[slot, 2], facts[slot, 3] = groups[snp], total, variance, signed[snp]
+            facts[slot, 4] = snp
             count += 1
     return count

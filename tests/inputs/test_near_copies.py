@@ -7,7 +7,7 @@ from gwaspath.association.summaries import summarise
 from gwaspath.inputs import near_copies
 from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.genotyped import Genotyped
-from gwaspath.inputs.near_copies import MIN_R2, NEAR_COPY, every_snp
+from gwaspath.inputs.near_copies import CLOSE_R2, MIN_R2, NEAR_COPY, every_snp
 from gwaspath.runtime import Runtime
 from tests.reference.plink2_files import imputed, study_of, write_pgen
 from tests.reference.small_cohort import dropped, numbers, small_cohort
@@ -40,12 +40,15 @@ def literal(study, people=slice(None)):
     called.values[:] = [1, 1, 1, 0]
     counts = (np.rint(x - homozygote) * called.centred(np.arange(len(x))))[:, people]
     r2 = np.corrcoef(counts) ** 2
-    genes = [{gene.name for gene in study.genes if snp in gene.snps} for snp in range(len(x))]
-    kept = {}
-    for snp in range(len(x)):
-        near = (other for other in list(kept)[:-129:-1] if genes[other] == genes[snp] and r2[snp, other] >= MIN_R2)
-        proxy = next(near, snp)
-        kept[proxy] = kept.get(proxy, 0) + 1
+    genes = np.array([np.isin(np.arange(len(x)), gene.snps) for gene in study.genes]).T.tolist()
+    kept, alleles = dict.fromkeys(range(len(x)), 1), counts.sum(axis=1)
+    for least in (lambda m: CLOSE_R2, lambda m: 1 - (1 - MIN_R2) / m):
+        left, kept = kept, {}
+        for snp, m in left.items():
+            near = (o for o in list(kept)[:-129:-1] if r2[snp, o] >= least(m) and genes[o] == genes[snp])
+            near = (o for o in near if alleles[[snp, o]].min() >= least(m) ** 2 * alleles[[snp, o]].max())
+            proxy = next(near, snp)
+            kept[proxy] = kept.get(proxy, 0) + m
     return study.snps.id[list(kept)].tolist(), list(kept.values())
 
 
