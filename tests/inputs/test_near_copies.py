@@ -91,8 +91,14 @@ def test_a_snp_without_a_sign_stands_for_none_that_has_one(tmp_path):
     cohort, oriented = dense_cohort(tmp_path), np.arange(SNPS) % 7 > 0
     genotyped = Genotyped(cohort.map(), Cohort([str(cohort / "study")]))
     rows, people = genotyped.listed(np.ones(len(cohort.fam), bool))
+    r2 = np.corrcoef(np.where(cohort.dosages < 0, 1, cohort.dosages)) ** 2
+
+    def without_a_signed_proxy(kept):
+        # Two rounds can take r^2 down to 0.73, and missing calls are filled differently here.
+        return np.count_nonzero(r2[oriented][:, kept[oriented[kept]]].max(axis=1) < 0.68)
+
     kept = genotyped.passing(rows, people, oriented=oriented).dosages.rows
-    assert np.array_equal(kept[oriented[kept]], genotyped.passing(rows[oriented[rows]], people).dosages.rows)
+    assert without_a_signed_proxy(kept) == 0 < without_a_signed_proxy(genotyped.passing(rows, people).dosages.rows)
     assert 0 < (~oriented[kept]).sum() < (~oriented).sum()
 
 
