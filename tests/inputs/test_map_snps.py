@@ -177,9 +177,9 @@ def test_windows_equal_bedtools(tmp_path, program, window):
 def test_mapping_loads_no_slow_library(cohort):
     code = (
         "import atexit, sys; from gwaspath.cli import main;"
-        "atexit.register(lambda: print(*{'numba', 'scipy'} & set(sys.modules))); main()"
+        "atexit.register(lambda: print(*{'numba', 'pandas', 'scipy'} & set(sys.modules))); main()"
     )
-    words = ["map-snps", "--bfile", "study", "--gmt", "sets.gmt", "--genes", "genes.loc", "-o", "map.tsv"]
+    words = ["map-snps", "--bfile", "study", "--gmt", "sets.gmt", "--genes", "genes.loc", "-o", "map.parquet"]
     run = subprocess.run([sys.executable, "-c", code, *words], cwd=cohort.folder, check=True, capture_output=True)
     assert run.stdout.strip() == b""
 
