@@ -65,8 +65,10 @@ def tempered(z: np.ndarray, tails: Callable[[np.ndarray], np.ndarray], beyond: f
     sizes = np.abs(z, out=z)
     far = np.flatnonzero(sizes.max(axis=1, initial=0) > beyond)
     if len(far):
-        deviates = -ndtri_exp(np.minimum(tails(far), 0) - np.log(2))
-        for snp, curve in zip(far, deviates, strict=True):
+        logs = tails(far)
+        heavy = (logs > normal_tails(1)).any(axis=1)
+        deviates = -ndtri_exp(np.minimum(logs[heavy], 0) - np.log(2))
+        for snp, curve in zip(far[heavy], deviates, strict=True):
             replicates = np.flatnonzero(sizes[snp] > beyond)
             size = sizes[snp, replicates]
             # Past the grid a deviate keeps its power of z: 1 for a normal score, and towards 1/2 for a skewed one.

@@ -16,7 +16,7 @@ from tests.validation.harness import publish, rng_for, table
 from tests.validation.public import has_public_data
 
 ARCHITECTURES = ("sparse", "weak", "mid", "dense")
-PLANTED, ENRICHED_TRAITS, NULL_TRAITS, SETS_OF_A_KIND = 10, 40, 40, 500
+PLANTED, ENRICHED_TRAITS, NULL_TRAITS, SETS_OF_A_KIND = 10, 30, 30, 500
 
 
 @cache

@@ -2,17 +2,19 @@
 
 import csv
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from gwaspath import Cohort, load_study, map_snps, set_test, simulate_cohort
+from gwaspath import Cohort, Design, load_study, map_snps, set_test, simulate_cohort
 from tests.validation.harness import ONE_THREAD, publish, replicates, rng_for, table
 
-EXAMPLES, TRAITS = 20, ("BT", "QT", "BT0", "QT0")
+EXAMPLES = 20
+DESIGNS = {"The example's": Design(), "Heritability 0.24, 8 causal genes": Design(heritability=0.24, causal_genes=8)}
 
 
-def selected(folder, traits=TRAITS):
+def selected(folder, traits):
     """The planted pathways of a folder like the example, and each trait's findings."""
     cohort = [str(folder / "cohort")]
     mapped = map_snps(cohort, genes=folder / "genes.loc", gmt=[folder / "sets.gmt"])
@@ -26,31 +28,30 @@ def selected(folder, traits=TRAITS):
     return planted, findings
 
 
-def counts(number):
-    """For each trait: whether the findings are exactly right, and how many are planted, stand for one, or neither."""
+def counts(design, number):
+    """For each trait: whether the findings are exactly right, and the counts for the table."""
     with tempfile.TemporaryDirectory() as folder:
-        simulate_cohort(folder, seed=int(rng_for("findings", number).integers(2**31)), runtime=ONE_THREAD)
-        planted, by_trait = selected(Path(folder))
+        seed = int(rng_for("findings", number).integers(2**31))
+        simulate_cohort(folder, design=design, seed=seed, runtime=ONE_THREAD)
+        planted, by_trait = selected(Path(folder), ("BT", "QT"))
     rows = []
-    for trait, findings in by_trait.items():
-        true, names = set() if trait.endswith("0") else planted, {found["pathway"] for found in findings}
-        stand_ins = sum(f["pathway"] not in true and not true.isdisjoint(f["alternatives"]) for f in findings)
-        rows.append([names == true, len(true), len(names & true), stand_ins, len(names - true) - stand_ins])
+    for findings in by_trait.values():
+        names = {found["pathway"] for found in findings}
+        covered = sum(not planted.isdisjoint([found["pathway"], *found["alternatives"]]) for found in findings)
+        rows.append([names == planted, len(planted), len(names), len(names & planted), covered])
     return rows
 
 
 def main():
-    totals = np.sum(replicates(counts, range(EXAMPLES)), axis=0)
-    header = [
-        "Trait",
-        "Examples exactly right",
-        "Planted",
-        "Found",
-        "Other findings with a planted alternative",
-        "False",
-    ]
-    rows = [[f"`{trait}`", *row] for trait, row in zip(TRAITS, totals, strict=True)]
-    publish("findings", f"{EXAMPLES} fresh examples from `simulate cohort`.\n\n" + table(header, rows))
+    rows = []
+    for name, design in DESIGNS.items():
+        totals = np.sum(replicates(partial(counts, design), range(EXAMPLES)), axis=0)
+        for trait, (exact, planted, findings, right, covered) in zip(("BT", "QT"), totals, strict=True):
+            shares = right / findings, covered / findings, right / planted, exact / EXAMPLES
+            rows.append([name, f"`{trait}`", findings, *(f"{share:.2f}" for share in shares)])
+    header = ["Design", "Trait", "Findings", "Planted", "Planted, or an alternative is"]
+    header += ["Planted pathways found", "Examples with exactly the three"]
+    publish("findings", f"{EXAMPLES} fresh examples of each design, from `simulate cohort`.\n\n" + table(header, rows))
 
 
 if __name__ == "__main__":

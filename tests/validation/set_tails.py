@@ -11,9 +11,10 @@ import numpy as np
 from gwaspath.methods.sets import enrichment, genes, truncation
 from gwaspath.methods.sets.members import indicators
 from gwaspath.methods.sets.scan import Scan
-from gwaspath.methods.sets.snps import BEYOND_DRAWS, minus_log_p, tempered
+from gwaspath.methods.sets.snps import minus_log_p
 from gwaspath.methods.sets.stage import set_test
 from gwaspath.simulate.genotypes import SyntheticPopulation
+from gwaspath.stats.score_tails import BEYOND_DRAWS, tempered
 from tests.cohorts import make_study, with_trait
 from tests.validation.harness import ONE_THREAD, publish, replicates, rng_for, table
 

@@ -4,25 +4,32 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gwaspath.methods.loci import Locus, driver_genes, find_locus
+from gwaspath.methods.loci import Locus, driver_genes, find_locus, nearby_snps, surroundings
 from gwaspath.methods.sets import genes as gene_tests
 from gwaspath.methods.sets.scan import Scan
-from gwaspath.methods.sets.snps import BEYOND_DRAWS, minus_log_p, tempered
+from gwaspath.methods.sets.snps import minus_log_p
 from gwaspath.methods.sets.truncation import artp_genes, artp_pathway, linked_runs
 from gwaspath.methods.sets.verdict import Verdict, by_draws
 from gwaspath.result import Meta
 from gwaspath.runtime import FLOAT32
 from gwaspath.scores import Block
+from gwaspath.stats.score_tails import BEYOND_DRAWS, tempered
 from gwaspath.study import Pathway
 
-# Genes this close to the lead SNP may join its locus, or are else conditioned on it. It spans the extended
-# MHC.
-_CONDITIONED = 10_000_000
+# The most SNPs around a lead that a top locus is taken from: their covariance, before and after, takes 1.2 GB.
+LOCUS_SNPS = 12_000
+# A larger pathway's genes are linked one part of the genome at a time.
+_GENES_AT_ONCE = 256
 
 
 def _runs(scan: Scan, genes: np.ndarray, evidence: np.ndarray) -> list[slice]:
-    starts, ends = scan.places
-    return linked_runs(evidence, gene_tests.gaps(starts[genes], ends[genes], slice(None), slice(None)))
+    starts, ends = (places[genes] for places in scan.places)
+    parts = gene_tests.independent_parts(starts, ends) if len(genes) > _GENES_AT_ONCE else [slice(0, len(genes))]
+    return [
+        slice(part.start + run.start, part.start + run.stop)
+        for part in parts
+        for run in linked_runs(evidence[part], gene_tests.gaps(starts, ends, part, part))
+    ]
 
 
 def _verdict(scan: Scan, genes: np.ndarray, evidence: np.ndarray) -> Verdict:
@@ -37,15 +44,11 @@ def artp(scan: Scan, pathway: Pathway) -> Verdict:
 
 def surroundings_bytes(scan: Scan, pathways: Sequence[Pathway]) -> int:
     """Memory to take the top locus from any of `pathways`, wherever it turns out to be."""
-    largest = 0
-    for pathway in pathways:
-        places = scan.study.snps.axis[pathway.snps]
-        within = np.searchsorted(places, places + 2 * _CONDITIONED, "right") - np.arange(len(places))
-        largest = max(largest, int(within.max()))
+    largest = min(nearby_snps(scan.study, pathways), LOCUS_SNPS)
     return scan.bytes_for(largest) + 2 * FLOAT32 * largest**2  # their covariance, before and after
 
 
-def surroundings(scan: Scan, pathway: Pathway) -> tuple[int, Pathway]:
+def lead_surroundings(scan: Scan, pathway: Pathway) -> tuple[int, Pathway]:
     """A pathway's lead SNP, and the part of the pathway around it.
 
     The lead is the best SNP in the run of linked genes that holds the best gene.
@@ -54,11 +57,7 @@ def surroundings(scan: Scan, pathway: Pathway) -> tuple[int, Pathway]:
     best = int(evidence[:, 0].argmax())
     run = next(run for run in _runs(scan, pathway.genes, evidence) if best < run.stop)
     lead = max(map(scan.best_snp, pathway.genes[run]), key=lambda snp: scan.snp_size[snp])
-    axis = scan.study.snps.axis
-    gaps = [np.abs(axis[scan.study.genes[g].snps] - axis[lead]).min() for g in pathway.genes]
-    genes = pathway.genes[np.array(gaps) <= _CONDITIONED]
-    snps = np.unique(np.concatenate([scan.study.genes[g].snps for g in genes]))
-    return lead, Pathway(pathway.name, genes, snps, pathway.status)
+    return lead, surroundings(scan.study, pathway, lead)
 
 
 def _conditioned(scan: Scan, part: Pathway, block: Block, locus: Locus) -> dict[int, np.ndarray]:
@@ -79,7 +78,7 @@ def _conditioned(scan: Scan, part: Pathway, block: Block, locus: Locus) -> dict[
 
 
 def without_top_locus(scan: Scan, lead: int, part: Pathway, pathways: Sequence[Pathway]) -> list[tuple[Meta, Meta]]:
-    """The locus columns and the drivers of `pathways`, which share the `surroundings` `lead` and `part`.
+    """The locus columns and the drivers of `pathways`, which share the `lead_surroundings` `lead` and `part`.
 
     The observed locus leaves the observed trait and every draw alike. Only `part` is read and scored again.
     """

@@ -8,14 +8,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_ndtr, ndtr
 
-from gwaspath.methods.groups import Group
+from gwaspath.methods.groups import DENSE_SNPS, Group
 from gwaspath.methods.sets import enrichment
 from gwaspath.methods.sets.artp import artp
 from gwaspath.methods.sets.competitive.tables import Comparisons
 from gwaspath.methods.sets.gene_z import gene_z
 from gwaspath.methods.sets.members import indicators
 from gwaspath.methods.sets.scan import Scan
-from gwaspath.methods.sets.snps import BEYOND_BULK, minus_log_p, tempered
+from gwaspath.methods.sets.snps import minus_log_p
 from gwaspath.methods.sets.truncation import sumstat
 from gwaspath.methods.sets.verdict import Verdict, analytic, by_draws
 from gwaspath.methods.signs import UNORIENTED
@@ -23,6 +23,7 @@ from gwaspath.runtime import FLOAT32, Runtime
 from gwaspath.scores import Source
 from gwaspath.stats import tails
 from gwaspath.stats.lanczos import leading_component
+from gwaspath.stats.score_tails import BEYOND_BULK, tempered
 from gwaspath.study import Pathway
 
 Outcome = TypeVar("Outcome")
@@ -32,9 +33,7 @@ BATCH = 32
 # Vectors that `pca` holds: the SNPs being read, and copies of each pathway's component.
 _STRIP_VECTORS, _COMPONENT_COPIES = 64, 3
 EXPLAINED = Verdict(status="explained by the covariates")
-# The LD matrix of this many SNPs takes 1.6 GB.
-PCA_SNPS = 20_000
-_TOO_LARGE = Verdict(status=f"more than {PCA_SNPS} SNPs")
+_TOO_LARGE = Verdict(status=f"more than {DENSE_SNPS} SNPs")
 _NO_BACKGROUND = Verdict(status="no SNPs outside the pathway")
 
 

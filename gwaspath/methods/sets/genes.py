@@ -54,6 +54,12 @@ def gaps(starts: np.ndarray, ends: np.ndarray, rows: slice, columns: slice) -> n
     return np.maximum(starts[columns] - ends[rows, None], starts[rows, None] - ends[columns])
 
 
+def independent_parts(starts: np.ndarray, ends: np.ndarray) -> list[slice]:
+    """Runs of genes in genome order, with gaps of more than `NEIGHBOURHOOD` between them."""
+    cuts = 1 + np.flatnonzero(starts[1:] - np.maximum.accumulate(ends)[:-1] > NEIGHBOURHOOD)
+    return [slice(first, stop) for first, stop in pairwise([0, *cuts.tolist(), len(starts)])]
+
+
 def correlations(
     components: Sequence[np.ndarray], starts: np.ndarray, ends: np.ndarray, reach: int = NEIGHBOURHOOD
 ) -> sparse.csr_array:

@@ -8,10 +8,11 @@ import numpy as np
 
 from gwaspath.catalogue import METHODS
 from gwaspath.methods.sets import genes as gene_tests
-from gwaspath.methods.sets.snps import BEYOND_BULK, BEYOND_DRAWS, minus_log_p, tempered
+from gwaspath.methods.sets.snps import minus_log_p
 from gwaspath.methods.sets.truncation import artp_genes
 from gwaspath.runtime import FLOAT32, Runtime, eigh_bytes, tile_rows
 from gwaspath.scores import Source
+from gwaspath.stats.score_tails import BEYOND_BULK, BEYOND_DRAWS, tempered
 from gwaspath.stats.spectra import COMPONENTS, SKETCH_WIDTH
 from gwaspath.study import Study
 
@@ -101,7 +102,9 @@ class Scan:
         per_gene = len(self.z) * len(self._methods & {"artp", "self-contained"})
         per_snp = len(self.snp_size) if self._methods & _KEEPING_SNPS else 0
         sketches = np.minimum(self.n_snps, COMPONENTS).sum() * SKETCH_WIDTH if self._methods & COMPARING_GENES else 0
-        return int(FLOAT32 * ((self.source.width + per_gene + per_snp) * self.n_replicates + sketches))
+        return self.source.resident + int(
+            FLOAT32 * ((self.source.width + per_gene + per_snp) * self.n_replicates + sketches)
+        )
 
     def bytes_for(self, n_snps: int) -> int:
         """Memory to score so many SNPs at once."""

@@ -15,13 +15,14 @@ from gwaspath.errors import InputError
 from gwaspath.io.fingerprint import fingerprint
 from gwaspath.io.gene_properties import read_properties
 from gwaspath.methods.conditions import known_pathways
-from gwaspath.methods.groups import Group, group_pathways
+from gwaspath.methods.groups import DENSE_SNPS, Group, distinct_pathways, group_pathways
 from gwaspath.methods.loci import LOCUS_FIELDS, PROMISING
 from gwaspath.methods.ranking import ranked
-from gwaspath.methods.sets.artp import surroundings, surroundings_bytes, without_top_locus
+from gwaspath.methods.sets.artp import LOCUS_SNPS, lead_surroundings, surroundings_bytes, without_top_locus
+from gwaspath.methods.sets.competitive.magma import precision_bytes
 from gwaspath.methods.sets.competitive.properties import Properties
 from gwaspath.methods.sets.competitive.tables import SIGNAL_FIELDS, STEP_FIELDS, Comparisons
-from gwaspath.methods.sets.dispatch import BATCH, EXPLAINED, PCA_SNPS, SetTests, pca_bytes
+from gwaspath.methods.sets.dispatch import BATCH, EXPLAINED, SetTests, pca_bytes
 from gwaspath.methods.sets.scan import COMPARING_SNPS, Scan
 from gwaspath.methods.sets.verdict import Verdict
 from gwaspath.methods.shards import Shard
@@ -77,15 +78,6 @@ def _check(options: Meta) -> None:
         logger.warning("--condition has no effect on %s", ", ".join(others))
 
 
-def _distinct(study: Study) -> list[list[Pathway]]:
-    """The testable pathways, with those that have the very same genes together."""
-    distinct: dict[bytes, list[Pathway]] = {}
-    for pathway in study.pathways:
-        if pathway.status == "ok":
-            distinct.setdefault(pathway.genes.tobytes(), []).append(pathway)
-    return list(distinct.values())
-
-
 def _workers(
     scan: Scan, pathways: Sequence[Pathway], groups: Sequence[Group], methods: Sequence[str], runtime: Runtime
 ) -> int:
@@ -94,6 +86,8 @@ def _workers(
     kept, each = scan.bytes_kept(), [scan.bytes_per_block()]
     if "artp" in methods:
         each.append(surroundings_bytes(scan, pathways))
+    if "magma" in methods or "property" in methods:
+        kept += precision_bytes(*scan.places)
     if "pca" in methods:
         each += [pca_bytes(group, scan.source) for group in groups]
     if COMPARING_SNPS.intersection(methods):
@@ -108,10 +102,10 @@ def _top_loci(tests: SetTests, mine: Sequence[list[Pathway]], verdicts: Sequence
     promising = [w for w, v in zip(tests.pathways, verdicts, strict=True) if v.p and v.p <= PROMISING]
     # Most hits share their top locus with others, and its surroundings are scored once for them all.
     shared: dict[tuple[int, bytes], tuple[int, Pathway, list[Pathway]]] = {}
-    found = tests.each("lead SNPs", lambda pathway: surroundings(scan, pathway), promising)
+    found = tests.each("lead SNPs", lambda pathway: lead_surroundings(scan, pathway), promising)
     for pathway, (lead, part) in zip(promising, found, strict=True):
         shared.setdefault((lead, part.genes.tobytes()), (lead, part, []))[2].append(pathway)
-    jobs = list(shared.values())
+    jobs = [job for job in shared.values() if len(job[1].snps) <= LOCUS_SNPS]
     done = tests.runtime.map("set-test: top loci", lambda job: without_top_locus(scan, *job), jobs, tests.workers)
     outcomes = {
         pathway.name: outcome
@@ -162,9 +156,9 @@ def _share(
     """A shard's distinct pathways, and the groups in which `pca` reads those that it can hold."""
     groups, alone = [], list(distinct)
     if "pca" in methods:
-        groups = group_pathways(replace(study, pathways=[w for w in study.pathways if len(w.snps) <= PCA_SNPS]))
+        groups = group_pathways(replace(study, pathways=[w for w in study.pathways if len(w.snps) <= DENSE_SNPS]))
         groups = [groups[g] for g in part.select([group.cost for group in groups])]
-        alone = [twins for twins in distinct if len(twins[0].snps) > PCA_SNPS]
+        alone = [twins for twins in distinct if len(twins[0].snps) > DENSE_SNPS]
     alone = [alone[k] for k in part.select([len(twins[0].genes) for twins in alone])]
     return [*(twins for group in groups for twins in group.pathways), *alone], groups
 
@@ -214,7 +208,7 @@ def set_test(
     for method in methods:
         require_signs(study, method)
     runtime, part = runtime or Runtime(), shard or Shard(1, 1)
-    whole, known, distinct = part.count == 1, known_pathways(study, options["condition"]), _distinct(study)
+    whole, known, distinct = part.count == 1, known_pathways(study, options["condition"]), distinct_pathways(study)
     meta = new_meta("set-test", options, study.meta, seed=seed, shard=None if whole else [part.index, part.count])
     properties = None
     if gene_covar is not None:
@@ -223,8 +217,9 @@ def set_test(
         properties = Properties.matched(read_properties(Path(gene_covar)), study)
     mine, groups = _share(study, distinct, methods, part)
     pathways = [twins[0] for twins in mine]
-    scan = Scan(study, study.scores(seed), [*methods, *["property"] * bool(properties)], max_draws)
-    workers = _workers(scan, pathways, groups, methods, runtime)
+    needs = [*methods, *["property"] * bool(properties)]
+    scan = Scan(study, study.scores(seed), needs, max_draws)
+    workers = _workers(scan, pathways, groups, needs, runtime)
     comparisons = Comparisons(scan, distinct, known, replace(runtime, threads=workers))
     tests = SetTests(scan, comparisons, pathways, groups, fisher_cutoff, runtime, workers)
     logger.info("running %s on %d distinct pathways", ", ".join(methods), len(pathways))

@@ -10,9 +10,10 @@ from gwaspath.methods.sets import enrichment, genes, truncation
 from gwaspath.methods.sets.gene_z import gene_z
 from gwaspath.methods.sets.members import indicators
 from gwaspath.methods.sets.neighbours import Neighbours
-from gwaspath.methods.sets.snps import BEYOND_DRAWS, minus_log_p, tempered
+from gwaspath.methods.sets.snps import minus_log_p
 from gwaspath.methods.sets.surprisal import surprisal
 from gwaspath.simulate.genotypes import SyntheticPopulation
+from gwaspath.stats.score_tails import BEYOND_DRAWS, tempered
 from gwaspath.stats.spectra import decompose, sketch_signs, standardise
 from tests.reference import set_tests as literal
 

@@ -16,8 +16,8 @@ from gwaspath.methods.sets.verdict import Verdict, analytic
 
 # A pathway's top locus is the stretch of this length on `Snps.ld_axis` where its genes score most.
 LOCUS_SPAN = 4_000_000
-# The top locus multiplies the p of the other genes by no less than this.
-LOCUS_FACTOR = 0.05
+# The top locus multiplies the p of the other genes by no less than this, so it cannot reach even 0.05 alone.
+LOCUS_FACTOR = 0.06
 
 
 @dataclass(frozen=True)

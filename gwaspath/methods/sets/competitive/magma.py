@@ -1,17 +1,17 @@
 """MAGMA's competitive model (de Leeuw et al. 2015): generalised least squares on the genes' z."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 from scipy.special import stdtr
 
-from gwaspath.methods.sets.genes import NEIGHBOURHOOD
+from gwaspath.methods.sets.genes import independent_parts
 from gwaspath.methods.sets.members import indicators, paired
 from gwaspath.methods.sets.neighbours import Neighbours
 from gwaspath.methods.sets.regression import orthonormal, untestable
 from gwaspath.methods.sets.verdict import Verdict, analytic
+from gwaspath.runtime import FLOAT64, eigh_bytes
 
 # MAGMA 1.10's defaults: the components of the genes' correlation that it keeps, the lowest z, and the highest z and
 # the furthest covariate in standard deviations from their means.
@@ -31,20 +31,24 @@ def magma_covariates(n_snps: np.ndarray, n_effective: np.ndarray, variance: np.n
     return truncated(np.c_[plain, np.log(plain)])
 
 
+def precision_bytes(starts: np.ndarray, ends: np.ndarray) -> int:
+    """Memory to make and hold the `Precision` of genes at these places."""
+    sizes = [part.stop - part.start for part in independent_parts(starts, ends)]
+    return FLOAT64 * sum(size**2 for size in sizes) + eigh_bytes(max(sizes))
+
+
 class Precision:
     """The inverse of the correlation of `genes` (G,) among the `neighbours`, without its smallest components."""
 
     def __init__(self, neighbours: Neighbours, genes: np.ndarray) -> None:
-        starts, ends = neighbours.starts[genes], np.maximum.accumulate(neighbours.ends[genes])
-        cuts = [0, *(1 + np.flatnonzero(starts[1:] - ends[:-1] > NEIGHBOURHOOD)), len(genes)]
         self._blocks: list[tuple[slice, np.ndarray]] = []
         self.rank = 0
-        for first, stop in pairwise(cuts):
-            here = genes[first:stop]
+        for part in independent_parts(neighbours.starts[genes], neighbours.ends[genes]):
+            here = genes[part]
             values, vectors = np.linalg.eigh(neighbours.correlation[here][:, here].toarray())
             kept = values >= _LEAST_EIGENVALUE
             roots = vectors[:, kept] / np.sqrt(values[kept])
-            self._blocks.append((slice(first, stop), roots @ roots.T))
+            self._blocks.append((part, roots @ roots.T))
             self.rank += int(kept.sum())
 
     def times(self, columns: np.ndarray) -> np.ndarray:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gwaspath.errors import InputError
+from gwaspath.io.builtin import builtin_genes
 from gwaspath.io.gene_properties import PropertyTable
 from gwaspath.io.genes import GeneIndex, gene_key
 from gwaspath.io.text import examples, shown
 from gwaspath.methods.sets.competitive.magma import Gls, Precision, truncated
 from gwaspath.methods.sets.regression import CONFOUNDED, LEAST_BACKGROUND
 from gwaspath.methods.sets.verdict import Verdict
-from gwaspath.study import Study
+from gwaspath.study import Gene, Study
 
 logger = logging.getLogger(__name__)
 
@@ -33,14 +34,14 @@ class Properties:
     @classmethod
     def matched(cls, table: PropertyTable, study: Study) -> "Properties":
         """A gene with several rows gets their mean."""
-        index = GeneIndex()
-        for number, gene in enumerate(study.genes):
-            # Genes that share a symbol are named SYMBOL:ID.
-            index.add(f"#{number}", gene.name, gene.id, gene.name.removesuffix(f":{gene.id}"))
+        index = _index(study)
         if index.find(gene_key(table.header)):
             raise InputError(f"{table.path} starts with the gene {shown(table.header)}: it needs a line of names")
         # One column for all rows: a column of row numbers would pass for Entrez IDs here and there.
-        found = max(([index.find(gene_key(each)) for each in ids] for ids in table.ids), key=_matches)
+        translated = _Translator(study)
+        found = max(
+            (translated.fill([index.find(gene_key(each)) for each in ids], ids) for ids in table.ids), key=_matches
+        )
         rows, genes = np.array([(row, g) for row, own in enumerate(found) for g in own], int).reshape(-1, 2).T
         counts = np.bincount(genes, minlength=len(study.genes))
         _check(table, study, np.count_nonzero(counts), np.count_nonzero(counts > 1))
@@ -55,6 +56,46 @@ class Properties:
         return ~np.isnan(self.values).all(axis=1)
 
 
+def _symbol(gene: Gene) -> str:
+    """Genes that share a symbol are named SYMBOL:ID."""
+    return gene.name.removesuffix(f":{gene.id}")
+
+
+def _index(study: Study) -> GeneIndex:
+    index = GeneIndex()
+    for number, gene in enumerate(study.genes):
+        index.add(f"#{number}", gene.name, gene.id, _symbol(gene))
+    return index
+
+
+class _Translator:
+    """Matches human genes across Entrez IDs, Ensembl IDs and symbols, through the built-in gene table."""
+
+    def __init__(self, study: Study) -> None:
+        self._human = builtin_genes("GRCh38").genes
+        self._own: dict[int | None, tuple[int, ...]] = {}
+        for number, gene in enumerate(study.genes):
+            # Beside a symbol, a number need not be an Entrez ID.
+            by_id = None if gene.id.isdigit() else self._find(gene.id)
+            if (key := self._find(_symbol(gene)) if by_id is None else by_id) is not None:
+                self._own[key] = (*self._own.get(key, ()), number)
+
+    def _find(self, identifier: str) -> int | None:
+        """A current symbol counts before a former one. None if there is no such gene, or more than one."""
+        key = gene_key(identifier)
+        found = self._human.find(key)
+        found = tuple(gene for gene in found if gene_key(self._human.symbols[gene]) == key) or found
+        return found[0] if len(found) == 1 else None
+
+    def fill(self, found: list[tuple[int, ...]], ids: list[str]) -> list[tuple[int, ...]]:
+        """The study's genes for each of `ids`. Those that `found` already has keep their rows."""
+        taken = {gene for genes in found for gene in genes}
+        return [
+            genes or tuple(gene for gene in self._own.get(self._find(each), ()) if gene not in taken)
+            for genes, each in zip(found, ids, strict=True)
+        ]
+
+
 def _matches(found: list[tuple[int, ...]]) -> int:
     return len(set(found) - {()})
 
@@ -67,7 +108,7 @@ def _check(table: PropertyTable, study: Study, matched: int, repeated: int) -> N
     )
     suspect = matched < _SUSPECT_SHARE * min(len(table.values), len(study.genes))
     if matched < LEAST_BACKGROUND:
-        raise InputError(f"{message}. A test needs {LEAST_BACKGROUND}, by an ID or symbol that the gene table has")
+        raise InputError(f"{message}. A test needs {LEAST_BACKGROUND}: use symbols, or Entrez or Ensembl IDs")
     logger.log(logging.WARNING if suspect else logging.INFO, "%s", message)
     if repeated:
         logger.warning("%s has several rows for %d genes, which get their mean", table.path, repeated)

@@ -1,0 +1,63 @@
+"""Short forms of the studies of the competitive tests."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from gwaspath import set_test
+from tests.cohorts import synthetic_study, with_trait
+from tests.validation import competitive_real, findings, harness
+from tests.validation.contests import Arena, null_sets
+
+
+def test_the_examples_findings_are_its_planted_pathways(example):
+    planted, by_trait = findings.selected(example, ("BT", "QT"))
+    assert [{found["pathway"] for found in each} for each in by_trait.values()] == [planted, planted]
+
+
+def test_sets_without_enrichment_are_rejected_at_no_more_than_the_nominal_rate():
+    rng = harness.rng_for("competitive, short")
+    study = synthetic_study(rng, n_samples=400, n_snps=4000, n_genes=800)
+    study = with_trait(study, rng.normal(size=400))
+    arena, snps = Arena(study), np.arange(len(study.snps.pos))
+    own = set_test(study, methods=["competitive"], runtime=harness.ONE_THREAD).pathways.table.to_pylist()
+    p = arena.p(arena.scores(arena.scan.snp_size, arena.gene_z(arena.scan.snp_size[:, None])[0]), arena.sets)
+    # The studies' short cut is the product's test, but for float32 sums.
+    assert [p[arena.rows[row["pathway"]]] for row in own] == pytest.approx([row["p"] for row in own], rel=1e-3)
+
+    covariance = arena.scan.source.block(snps).covariance()
+    sd = np.sqrt(np.diag(covariance))
+    near = np.abs(np.subtract.outer(study.snps.axis, study.snps.axis)) < 10**6
+    effects = (rng.random((len(snps), 25)) < 0.02) * rng.normal(0, 4, (len(snps), 25))
+    noise = arena.scan.source.block(snps).scores(1, 26)
+    z = (noise + (covariance * near) @ np.float32(effects / sd[:, None])) / sd[:, None]
+    kinds = null_sets(arena.universe, 100, rng)
+    sets = [genes for each in kinds.values() for genes in each]
+    p = np.array([arena.p(arena.scores(*each), sets) for each in zip(z.T, arena.gene_z(z), strict=True)])
+    for kind, values in zip(kinds, np.split(p, len(kinds), axis=1), strict=True):
+        for level in (0.05, 0.005):
+            assert harness.rate(values, level)[1] <= 1.2 * level, (kind, level)
+    assert np.mean(p[:, 100:200] <= 0.05) > 0.03  # large random sets, for which the test is not conservative
+
+
+@pytest.mark.usefixtures("shared")
+def test_a_single_eqtl_gives_no_finding():
+    ((_, result),) = competitive_real.eqtl_results(["TEF"])
+    assert result.meta["selection"]["findings"] == [] and result.table["q"][0].as_py() > 0.05
+
+
+@pytest.mark.usefixtures("shared")
+def test_type_1_diabetes_agrees_with_magma():
+    result, theirs = competitive_real.diabetes(), competitive_real.magma_p("t1d.gobp")
+    p = {(row["method"], row["pathway"]): row["p"] for row in result.table.to_pylist()}
+    assert stats.spearmanr([p["magma", name] for name in theirs], list(theirs.values()))[0] >= 0.95
+    assert sum(p["competitive", name] <= 0.05 / len(theirs) for name in theirs) >= 12
+    first = result.meta["selection"]["findings"][0]
+    assert {"PTPN2", "IL2RA", "CTLA4"} <= {gene["gene"] for gene in first["genes"]}
+
+
+@pytest.mark.usefixtures("shared")
+def test_liver_is_first_for_c_reactive_protein():
+    by_tissue = competitive_real.tissues()
+    assert min(by_tissue, key=by_tissue.get) == "Liver"
+    assert stats.spearmanr(*zip(*by_tissue.values(), strict=True))[0] >= 0.95
