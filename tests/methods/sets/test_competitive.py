@@ -71,8 +71,7 @@ def test_selection_names_the_causes_and_what_they_account_for(study):
     rows, meta = run(study, stepwise=True)
     findings = {found["pathway"]: found for found in meta["selection"]["findings"]}
     assert set(findings) == {"A", "B"} and meta["selection"]["tested"] == len(rows) - 1
-    assert findings["A"]["alternatives"] == ["A, again", "A and one"] and not findings["B"]["alternatives"]
-    assert rows["A"]["alternatives"] == "A, again; A and one"
+    assert "A, again" in findings["A"]["alternatives"] and not findings["B"]["alternatives"]
     assert {"A, again", "A and one", "A and many"} <= set(findings["A"]["accounts_for"])
     assert {gene["gene"] for gene in findings["B"]["genes"]} <= {study.genes[g].name for g in B}
     assert {name for name, row in rows.items() if row["step"]} == set(findings)
@@ -83,6 +82,17 @@ def test_selection_names_the_causes_and_what_they_account_for(study):
     given, _ = run(study, condition=first["pathway"])
     assert second["p_step"] == pytest.approx(given[second["pathway"]]["p"])
     json.dumps(meta, allow_nan=False)
+
+
+def test_alternatives_are_the_overlapping_sets_that_are_nearly_as_likely(panel):
+    rows, meta = run(with_effects(panel, effects_in(panel, A, 3.5)), stepwise=True)
+    (found,) = meta["selection"]["findings"]
+    genes = {each.name: each.genes for each in panel.pathways}
+    least = np.sqrt(rows[found["pathway"]]["z_null"] ** 2 - 2 * np.log(100))
+    likely = {name for name, row in rows.items() if row["z_null"] >= least}
+    expected = {name for name in likely if np.isin(genes[name], genes[found["pathway"]]).any()}
+    assert {found["pathway"], *found["alternatives"]} == expected >= {"A", "A, again", "A and one"}
+    assert rows[found["pathway"]]["alternatives"].split("; ") == found["alternatives"]
 
 
 @pytest.mark.parametrize("method", ["competitive", "magma"])

@@ -87,4 +87,6 @@ class Universe:
         span = self.near.ends - self.near.starts + _LEAST_SPAN
         density, own = self.n_effective / self.n_snps, self.shares.sum(axis=1) / self.n_snps
         others = self.n_effective, density, own, np.log(self.variance), np.log(span)
-        return np.column_stack([sizes, sizes**2, *others, self.near.crowding()])
+        # Men carry one copy, and a meta-analysis often has fewer people there.
+        on_x = self.study.snps.chrom[self.first] == "X"
+        return np.column_stack([sizes, sizes**2, *others, on_x, self.near.crowding()])
