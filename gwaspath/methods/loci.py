@@ -73,7 +73,10 @@ def find_locus(study: Study, pathway: Pathway, lead: int, covariance: np.ndarray
         "lead_pos": int(pos[lead]),
         "genes": [study.genes[g].name for g in genes],
     }
-    testable = np.flatnonzero(~source.unresolved(pathway.snps[lead], pathway.snps))
+    # Two genes this close can both tag a strong variant between them that is in neither, without any LD of their own.
+    axis = study.snps.ld_axis[pathway.snps]
+    apart = np.abs(axis - axis[lead]) > STRIDE
+    testable = np.flatnonzero(apart & ~source.unresolved(pathway.snps[lead], pathway.snps))
     rest = Conditioned.on(lead, np.setdiff1d(testable, removed), covariance, source.dof)
     return Locus(genes, rest, driver, in_mhc(study.meta.get("build"), chrom[lead], start, end))
 

@@ -90,7 +90,7 @@ class Model:
         plain = self._plain
 
         def work(k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            weighted = plain[k] if model is None else model.weighted_gram(self.members[k])
+            weighted = self.pcs.weight * plain[k] if model is None else model.weighted_gram(self.members[k])
             return diagonalise(weighted, plain[k])
 
         return join_blocks(self.members, self._each_pathway("Pathway eigenbases", work))
