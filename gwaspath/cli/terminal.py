@@ -61,7 +61,7 @@ def _loci(findings: Findings, top: int) -> Table:
     columns = {
         "Locus": [_text(locus.place) for locus in loci],
         "Genes": [_text(first_few(locus.genes, 5)) for locus in loci],
-        "Top locus of": [Text(counted(len(locus.pathways), "pathway")) for locus in loci],
+        "Top locus of": [Text(counted(len(findings.traced[locus]), "pathway")) for locus in loci],
     }
     return _table(columns, ["Genes"])
 

@@ -5,15 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
-from gwaspath.io.builds import mhc_region
 from gwaspath.report.analyses import Analysis, Row, rank_key
+from gwaspath.report.loci import Loci, Span, span_of, widened
 from gwaspath.report.text import shortened
 from gwaspath.result import Meta
 
-# Spans this close are one locus. LD with a strong variant often reaches this far.
-NEAR = 1_000_000
 # The family-wise level at which a pathway still counts as associated without its top locus.
 WITHOUT_LEVEL = 0.05
 SEVERAL, ONE, UNKNOWN = "several loci", "one locus", "not assessed"
@@ -28,27 +25,10 @@ _TITLE_WIDTH = 80
 _LOCUS_NAME = re.compile(r"chr(?P<chrom>\S+):(?P<start>\d+)-(?P<end>\d+)(?: (?P<genes>.*))?", re.DOTALL)
 
 
-class Span(NamedTuple):
-    """A stretch of one chromosome."""
-
-    chrom: str
-    start: int
-    end: int
-
-    def near(self, other: "Span") -> bool:
-        """Whether the two overlap or lie within NEAR of each other."""
-        return self.chrom == other.chrom and other.start - NEAR <= self.end and self.start - NEAR <= other.end
-
-    @property
-    def text(self) -> str:
-        """As in "chr22:41.6-42.3 Mb"."""
-        ends = dict.fromkeys(f"{position / 1e6:.1f}" for position in (self.start, self.end))
-        return f"chr{self.chrom}:{'-'.join(ends)} Mb"
-
-
-def span_of(place: Meta) -> Span:
-    """The span of a gene or a locus in the metadata's drivers."""
-    return Span(place["chrom"], int(place["start"]), int(place["end"]))
+def _named_locus(text: str | None) -> tuple[Span, list[str]] | None:
+    """The span and the genes in a `top_locus`."""
+    name = _LOCUS_NAME.fullmatch(text or "")
+    return (span_of(name.groupdict()), name["genes"].split(",") if name["genes"] else []) if name else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +39,7 @@ class Evidence:
     results: list[tuple[Analysis, Row]]  # best first
     significant_in: list[Analysis]
     among: int  # how many pathways were tested
+    loci: Loci  # of the whole study
 
     @cached_property
     def description(self) -> str:
@@ -102,15 +83,15 @@ class Evidence:
     def rests_on(self) -> str:
         """SEVERAL, ONE (no second locus was shown) or UNKNOWN.
 
-        Several loci need `p_without` to pass Bonferroni's correction for all pathways and, where drivers were
-        recorded, a strong gene out of the top locus's reach. The competitive test never selects on one locus.
+        Several loci need `p_without` to pass Bonferroni's correction for all pathways. The competitive test's
+        findings have them too, since it never selects on one.
         """
         if any(analysis.method == "competitive" and row["step"] for analysis, row in self.results):
             return SEVERAL
         if self.p_without is None:
             return UNKNOWN
         passes = self.p_without * self.among <= WITHOUT_LEVEL
-        return SEVERAL if passes and (self.further_genes or not self.strong_genes) else ONE
+        return SEVERAL if passes and self._reaches_beyond() else ONE
 
     @property
     def loci_in_words(self) -> str:
@@ -134,8 +115,8 @@ class Evidence:
 
     @cached_property
     def _top(self) -> tuple[Span | None, list[str]]:
-        if name := _LOCUS_NAME.fullmatch(self.top_locus):
-            return span_of(name.groupdict()), name["genes"].split(",") if name["genes"] else []
+        if named := _named_locus(self.top_locus):
+            return named
         if self.strong_genes:
             return span_of(self.strong_genes[0]), [self.strong_genes[0]["gene"]]
         return None, []
@@ -162,21 +143,24 @@ class Evidence:
         """`top_span` in short, as in "chr22:51.1 Mb"."""
         return self.top_span.text + (" (MHC)" if self.mhc else "") if self.top_span else ""
 
-    @cached_property
-    def further_genes(self) -> list[Meta]:
-        """The strong genes away from the top locus. The MHC is one locus, because LD runs across it."""
-        if not (top := self.top_span):
-            return []
-        return [gene for gene in self.strong_genes if not widened(top, self.mhc).near(span_of(gene))]
+    def _reaches_beyond(self) -> bool:
+        """Whether ARTP's genes, if there are any, bear out a second locus.
+
+        Two genes on either side of a strong variant may each tag it and not each other, and then one stays associated
+        without the other. So the next gene must lie beyond the whole associated region, or another region hold one.
+        """
+        for analysis, row in self.results:
+            genes, top = analysis.drivers(self.name).get("genes"), _named_locus(row["top_locus"])
+            if analysis.method == "artp" and genes and top:
+                reach = widened(top[0], bool(row["top_locus_mhc"]))
+                region = [reach, *(locus.reach for locus in self.loci.near(reach))]
+                rest = [span_of(gene) for gene in genes if gene["gene"] not in top[1]]
+                far = [span for span in rest if not any(map(span.near, region))]
+                return bool(far) and (far[0] == rest[0] or any(self.loci.near(span, 0) for span in far))
+        return True
 
 
-def widened(span: Span, mhc: bool) -> Span:
-    """`span`, with the whole MHC if it is in that."""
-    region = mhc_region(None)
-    return Span(span.chrom, min(span.start, region.start), max(span.end, region.end)) if mhc else span
-
-
-def pathways_of(analyses: Sequence[Analysis], fdr: float) -> list[Evidence]:
+def pathways_of(analyses: Sequence[Analysis], fdr: float, loci: Loci) -> list[Evidence]:
     """Every pathway in one trait's analyses, ordered by its best result."""
     results: dict[str, list[tuple[Analysis, Row]]] = defaultdict(list)
     significant: dict[str, list[Analysis]] = defaultdict(list)
@@ -188,7 +172,7 @@ def pathways_of(analyses: Sequence[Analysis], fdr: float) -> list[Evidence]:
     tested = {row["pathway"] for analysis in analyses for row in analysis.tested}
     among = max([len(tested), *(analysis.family_size for analysis in analyses)])
     pathways = [
-        Evidence(name, sorted(pairs, key=lambda pair: rank_key(pair[1])), significant[name], among)
+        Evidence(name, sorted(pairs, key=lambda pair: rank_key(pair[1])), significant[name], among, loci)
         for name, pairs in results.items()
     ]
     return sorted(pathways, key=lambda pathway: rank_key(pathway.results[0][1]))

@@ -10,7 +10,7 @@ from gwaspath.report import wording
 from gwaspath.report.analyses import PROPERTY, Analysis, by_trait
 from gwaspath.report.evidence import SELF_CONTAINED, SEVERAL, UNKNOWN, Evidence, pathways_of
 from gwaspath.report.genes import GENE_TABLES, Genes, genes_by_trait
-from gwaspath.report.loci import AssociatedLocus, loci_of
+from gwaspath.report.loci import AssociatedLocus, Loci, loci_of
 from gwaspath.report.selection import Selection, Signal, selections
 from gwaspath.result import Result
 
@@ -40,7 +40,7 @@ class Findings:
     @cached_property
     def pathways(self) -> list[Evidence]:
         """Every pathway, best first."""
-        return pathways_of(self.analyses, self.fdr)
+        return pathways_of(self.analyses, self.fdr, self._loci)
 
     @cached_property
     def tested(self) -> list[Evidence]:
@@ -100,9 +100,22 @@ class Findings:
         )
 
     @cached_property
+    def _loci(self) -> Loci:
+        return loci_of(self.analyses, self.genes)
+
+    @property
     def loci(self) -> list[AssociatedLocus]:
         """The loci that are associated by themselves, strongest first."""
-        return loci_of(self.analyses, self.genes, self.associated)
+        return self._loci.ranked
+
+    @cached_property
+    def traced(self) -> dict[AssociatedLocus, list[Evidence]]:
+        """For each locus, the pathways that hold associated variants and have their top locus there, best first."""
+        traced: dict[AssociatedLocus, list[Evidence]] = {locus: [] for locus in self.loci}
+        for hit in self.associated:
+            for locus in self._loci.near(hit.top_span)[:1] if hit.top_span else []:
+                traced[locus].append(hit)
+        return traced
 
     @cached_property
     def assessed(self) -> list[Evidence]:
@@ -117,7 +130,7 @@ class Findings:
     def featured(self, count: int) -> list[Evidence]:
         """Up to `count` pathways whose drivers are plotted: the findings, each locus's best pathway, then the rest."""
         leads = [signal.lead for signal in self.signals]
-        best = [pathway for locus in self.loci for pathway in locus.pathways[:1]]
+        best = [pathway for pathways in self.traced.values() for pathway in pathways[:1]]
         wanted = dict.fromkeys([*leads, *best, *self.hits] or self.tested[:_BEST_OF_NONE])
         return [pathway for pathway in wanted if pathway.strong_genes][:count]
 

@@ -11,7 +11,8 @@ from matplotlib.ticker import MaxNLocator
 
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.canvas import BLUE, GREEN, GREY, HALF, INK, ORANGE, PALE, RED, Panel, inches, inset
-from gwaspath.report.evidence import Evidence, Span, span_of
+from gwaspath.report.evidence import Evidence
+from gwaspath.report.loci import Span, span_of
 from gwaspath.report.text import shortened
 from gwaspath.result import Meta
 

@@ -1,4 +1,4 @@
-"""The loci that are associated by themselves, and the significant pathways that each is the top locus of.
+"""The loci that are associated by themselves.
 
 They are told apart by position alone. That describes the results, and is no test of independence.
 """
@@ -6,16 +6,48 @@ They are told apart by position alone. That describes the results, and is no tes
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from gwaspath.io.builds import in_mhc
+from gwaspath.io.builds import in_mhc, mhc_region
 from gwaspath.report.analyses import Analysis
-from gwaspath.report.evidence import Evidence, Span, span_of, widened
 from gwaspath.report.genes import Genes
+from gwaspath.result import Meta
 
+# Spans this close are one locus. LD with a strong variant often reaches this far.
+NEAR = 1_000_000
 GENE_LEVEL = 0.05  # family-wise, over genes
 GENOME_WIDE = 5e-8  # for a SNP
 _GENOME_WIDE_Z = 5.4513
+
+
+class Span(NamedTuple):
+    """A stretch of one chromosome."""
+
+    chrom: str
+    start: int
+    end: int
+
+    def near(self, other: "Span", gap: int = NEAR) -> bool:
+        """Whether the two overlap or lie within `gap` of each other."""
+        return self.chrom == other.chrom and other.start - gap <= self.end and self.start - gap <= other.end
+
+    @property
+    def text(self) -> str:
+        """As in "chr22:41.6-42.3 Mb"."""
+        ends = dict.fromkeys(f"{position / 1e6:.1f}" for position in (self.start, self.end))
+        return f"chr{self.chrom}:{'-'.join(ends)} Mb"
+
+
+def span_of(place: Meta) -> Span:
+    """The span of a gene or a locus in the metadata's drivers."""
+    return Span(place["chrom"], int(place["start"]), int(place["end"]))
+
+
+def widened(span: Span, mhc: bool) -> Span:
+    """`span`, with the whole MHC if it is in that, because LD runs across it."""
+    region = mhc_region(None)
+    return Span(span.chrom, min(span.start, region.start), max(span.end, region.end)) if mhc else span
 
 
 class _Peak(NamedTuple):
@@ -31,12 +63,29 @@ class AssociatedLocus:
     span: Span
     mhc: bool
     genes: list[str] = field(default_factory=list)  # strongest first
-    pathways: list[Evidence] = field(default_factory=list)  # best first
 
     @property
     def place(self) -> str:
         """As in "chr22:41.6-42.3 Mb"."""
         return self.span.text + (" (MHC)" if self.mhc else "")
+
+    @cached_property
+    def reach(self) -> Span:
+        """Its span, or the whole MHC."""
+        return widened(self.span, self.mhc)
+
+
+@dataclass(frozen=True)
+class Loci:
+    """A study's loci."""
+
+    ranked: list[AssociatedLocus]  # strongest first
+    on_chrom: dict[str, list[AssociatedLocus]]
+
+    def near(self, span: Span, gap: int = NEAR) -> list[AssociatedLocus]:
+        """Those within `gap` of `span`, nearest first."""
+        found = [locus for locus in self.on_chrom.get(span.chrom, []) if locus.reach.near(span, gap)]
+        return sorted(found, key=lambda locus: max(locus.span.start - span.end, span.start - locus.span.end))
 
 
 def _from_table(genes: Genes, level: float) -> Iterator[_Peak]:
@@ -64,8 +113,8 @@ def gene_level(analyses: Sequence[Analysis], genes: Genes) -> float:
     return GENE_LEVEL / (max(counts) or 20_000)
 
 
-def loci_of(analyses: Sequence[Analysis], genes: Genes, hits: Sequence[Evidence]) -> list[AssociatedLocus]:
-    """The loci, strongest first, each with the `hits` whose top locus is nearest to it."""
+def loci_of(analyses: Sequence[Analysis], genes: Genes) -> Loci:
+    """Runs of the genes that pass Bonferroni's correction or hold a genome-wide significant SNP."""
     level, build = gene_level(analyses, genes), analyses[0].meta.get("build")
     peaks = set(_from_table(genes, level) if genes.placed else _from_drivers(analyses, level))
     on_chrom: dict[str, list[AssociatedLocus]] = defaultdict(list)
@@ -82,13 +131,4 @@ def loci_of(analyses: Sequence[Analysis], genes: Genes, hits: Sequence[Evidence]
     ranked = sorted(peaks, key=lambda peak: (peak.strength, peak))
     for locus, name in dict.fromkeys((home[peak], peak.gene) for peak in ranked):
         locus.genes.append(name)
-    for hit in hits:
-        if top := hit.top_span:
-            gaps = {
-                locus: max(locus.span.start - top.end, top.start - locus.span.end)
-                for locus in on_chrom[top.chrom]
-                if widened(locus.span, locus.mhc).near(top)
-            }
-            if gaps:
-                min(gaps, key=gaps.__getitem__).pathways.append(hit)
-    return list(dict.fromkeys(home[peak] for peak in ranked))
+    return Loci(list(dict.fromkeys(home[peak] for peak in ranked)), on_chrom)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gwaspath.catalogue import METHODS, PROPERTY, REFERENCES
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.commands import reproducible
-from gwaspath.report.evidence import NEAR, WITHOUT_LEVEL
+from gwaspath.report.evidence import WITHOUT_LEVEL
 from gwaspath.report.findings import Findings
 from gwaspath.report.methods_data import data_paragraph, file_names, is_summary, percent
 from gwaspath.report.selection import Selection
@@ -113,7 +113,7 @@ def _inference(findings: Findings, analyses: list[Analysis]) -> Iterator[str]:
             f"Pathways with p ≤ 0.05 in {listed(retested, 'or')} were tested again without their top locus, "
             f"conditional on its lead SNP. One was said to rest on several loci if it kept p ≤ {WITHOUT_LEVEL:g} after "
             f"Bonferroni correction for {counted(findings.pathways[0].among, 'pathway')} and for its number of such "
-            f"tests, and had a strong gene more than {NEAR / 1e6:g} Mb from that locus."
+            "tests, unless its other genes in the same associated region could account for that."
         )
     for selection in findings.selections:
         yield from _selection(selection)

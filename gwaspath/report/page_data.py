@@ -65,7 +65,7 @@ def pathway_data(findings: Findings) -> Meta:
         groups[f"alternatives-{number}"] = numbers(signal.alternatives)
         groups[f"accounted-{number}"] = numbers(signal.others)
     for number, locus in enumerate(findings.loci, 1):
-        groups[f"locus-{number}"] = numbers(locus.pathways)
+        groups[f"locus-{number}"] = numbers(findings.traced[locus])
     return {
         "tests": [printable(analysis.label) for analysis in findings.analyses],
         "rows": list(map(row, findings.pathways)),

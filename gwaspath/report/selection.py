@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gwaspath.report.analyses import Analysis, Row
 from gwaspath.report.evidence import SEVERAL, Evidence
+from gwaspath.report.loci import Loci
 from gwaspath.result import Meta
 
 
@@ -67,7 +68,7 @@ def _competitive(analysis: Analysis, by_name: Mapping[str, Evidence]) -> Selecti
 
     def evidence(name: str) -> Evidence:
         """A finding stays one when a filter has removed its row."""
-        return by_name.get(name) or Evidence(name, [], [], 1)
+        return by_name.get(name) or Evidence(name, [], [], 1, Loci([], {}))
 
     signals = [
         Signal(

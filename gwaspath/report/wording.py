@@ -103,10 +103,10 @@ def where(findings: "Findings") -> Iterator[str]:
     """The strongest locus, if any is significant by itself."""
     if not findings.loci:
         return
-    locus = findings.loci[0]
+    locus, pathways = next(iter(findings.traced.items()))
     which = "strongest locus" if findings.loci[1:] else "only locus that is significant by itself"
     which = which if findings.genes.placed else "strongest locus among the pathways' drivers"
-    share = f", the top locus of {counted(len(locus.pathways), 'significant pathway')}" if locus.pathways else ""
+    share = f", the top locus of {counted(len(pathways), 'significant pathway')}" if pathways else ""
     yield f"The {which} is {locus.place} ({first_few(locus.genes, 5)}){share}."
 
 

@@ -50,5 +50,5 @@ def test_tef_s_long_ld_makes_a_hundred_pathways_significant_but_no_finding(expre
     assert len(found.associated) > 100
     assert found.selection and found.signals == [] and found.several == []
     (locus,) = found.loci
-    assert "TEF" in locus.genes and len(locus.pathways) > 90
+    assert "TEF" in locus.genes and len(found.traced[locus]) > 90
     assert found.answer()[0].startswith("No finding") and locus.place in found.answer()[-1]

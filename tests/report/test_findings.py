@@ -15,6 +15,7 @@ COMPETITIVE = [
     pathway("bystander", 0.4),
     *nulls(15),
 ]
+FILLER = [gene(f"N{i}", 3, i, 0.1) for i in range(100)]
 CHOSEN = [chosen("first", A, B, alternatives=["rival; or not"], accounts_for=["part"]), chosen("second", C)]
 
 
@@ -127,6 +128,14 @@ def test_a_second_locus_must_be_out_of_the_reach_of_the_first(second, mhc, verdi
     assert findings(result(sets)).hits[0].rests_on == verdict
 
 
+@pytest.mark.parametrize(("far", "verdict"), [(2.5, "one locus"), (7, "several loci")])
+def test_genes_on_both_sides_of_a_strong_variant_are_one_locus(far, verdict):
+    left, cause, right = gene("L", 22, 41.2, 12), gene("CAUSE", 22, 42, 90), gene("R", 22, 42.8, 9)
+    genes = [left, right, gene("FAR", 1, 10, far)]
+    made = result([pathway("w", 1e-12, *genes, without=1e-7)]), gene_table([*genes, cause, *FILLER])
+    assert findings(*made).hits[0].rests_on == verdict
+
+
 def test_the_mhc_is_one_locus_of_the_human_genome_only():
     ends = [pathway(f"at {mb}", mb * 1e-9, gene(f"H{mb}", 6, mb), without=0.5) for mb in (29, 33)]
     places = [[locus.place for locus in findings(result(ends, build=build)).loci] for build in ("GRCh37", None)]
@@ -156,9 +165,9 @@ def test_loci_divide_the_strong_genes_at_every_gap(weights):
     # Steps of 0.6 Mb make neighbours one locus, but not the next but one.
     genes = [gene(f"{chrom}/{step}", chrom, 0.6 * step, weight) for (chrom, step), weight in weights.items()]
     sets = [pathway(each["gene"], 1e-9, each, without=0.5) for each in genes]
-    loci = findings(result(sets), gene_table(genes)).loci
+    loci = findings(result(sets), gene_table(genes)).traced
     strong = {place for place, weight in weights.items() if weight > 1}
     assert len(loci) == sum((chrom, step - 1) not in strong for chrom, step in strong)
     assert sorted(name for locus in loci for name in locus.genes) == sorted(f"{c}/{s}" for c, s in strong)
     for locus in loci:
-        assert set(locus.genes) <= {each.name for each in locus.pathways}
+        assert set(locus.genes) <= {each.name for each in loci[locus]}
