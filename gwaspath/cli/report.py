@@ -5,29 +5,23 @@ from pathlib import Path
 
 import click
 
-from gwaspath import defaults
-from gwaspath.cli.base import FOLDER, INPUT, OUTPUT, Command
-from gwaspath.cli.options import OPEN_FRACTION, result_from
+from gwaspath.cli.base import INPUT, OUTPUT, Command
+from gwaspath.cli.options import REPORT, option, result_from
+
+OPTIONS = [
+    click.Argument(["results"], type=INPUT, nargs=-1, required=True),
+    option(
+        "-o",
+        "--out",
+        type=OUTPUT,
+        help="An .html page, a .tsv for spreadsheets, or .parquet.  [default: a table on stdout]",
+    ),
+    option("--wide", is_flag=True, help="Put the tests side by side in a TSV or Parquet table."),
+    *REPORT,
+]
 
 
-@click.command("report", cls=Command)
-@click.argument("results", type=INPUT, nargs=-1, required=True)
-@click.option(
-    "-o",
-    "--out",
-    type=OUTPUT,
-    help="An .html page, a .tsv for spreadsheets, or .parquet.  [default: a table on stdout]",
-)
-@click.option("--fdr", type=OPEN_FRACTION, default=defaults.REPORT_FDR, help="The largest significant q.")
-@click.option(
-    "--top",
-    type=click.IntRange(min=0),
-    default=defaults.REPORT_TOP,
-    help="Pathways to show with their drivers, or to list in the terminal.",
-)
-@click.option("--wide", is_flag=True, help="Put the tests side by side in a TSV or Parquet table.")
-@click.option("--figures", type=FOLDER, help="Also save each plot in this folder.")
-@click.option("--figure-format", type=click.Choice(defaults.FIGURE_FORMATS), default=defaults.FIGURE_FORMATS[0])
+@click.command("report", cls=Command, params=OPTIONS)
 def command(
     results: tuple[Path, ...],
     out: Path | None,

@@ -7,7 +7,7 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
-from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
+from matplotlib.ticker import EngFormatter, FixedLocator, LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 from scipy.special import betaincinv
 
 from gwaspath.report.analyses import Analysis, Row
@@ -99,11 +99,11 @@ def _cross_validation(analysis: Analysis, part: SubFigure) -> None:
         axes.plot(search["lambda_pathway"], curve, "o-", **look)
     axes.axvline(used["lambda_pathway"], color=RED, linewidth=0.8, linestyle="--")
     axes.set(xscale="log", xlabel="Pathway penalty λ", ylabel="Relative held-out loss")
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.xaxis.set_major_locator(FixedLocator(search["lambda_pathway"], nbins=5))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.ticklabel_format(axis="y", useOffset=False)
-    axes.legend(title="Gene penalty λ", title_fontsize=7.5, loc="upper right")
+    axes.legend(title="Gene penalty λ", title_fontsize=7.5)
 
 
 def diagnostic_plots(findings: Findings) -> Iterator[Plot]:

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from typing import Any
 
 from gwaspath.errors import InputError
 from gwaspath.report import wording
-from gwaspath.report.analyses import PROPERTY, Analysis, by_trait
+from gwaspath.report.analyses import PROPERTY, Analysis, by_trait, rank_key
 from gwaspath.report.evidence import SELF_CONTAINED, SEVERAL, UNKNOWN, Evidence, pathways_of
 from gwaspath.report.genes import GENE_TABLES, Genes, genes_by_trait
 from gwaspath.report.loci import AssociatedLocus, Loci, loci_of
@@ -39,8 +40,16 @@ class Findings:
 
     @cached_property
     def pathways(self) -> list[Evidence]:
-        """Every pathway, best first."""
-        return pathways_of(self.analyses, self.fdr, self._loci)
+        """Every pathway, best first: by the competitive test if that found any, and otherwise by its smallest p.
+
+        On a polygenic trait, the smallest p-values belong to the largest pathways.
+        """
+        pathways = pathways_of(self.analyses, self.fdr, self._loci)
+        tests = (each for each in self.analyses if each.method == "competitive" and each.significant(self.fdr))
+        if test := min(tests, key=lambda each: len(each.conditions), default=None):
+            rank = {row["pathway"]: (row["step"] or inf, place) for place, row in enumerate(test.tested)}
+            pathways.sort(key=lambda pathway: rank.get(pathway.name, (inf, inf)))
+        return pathways
 
     @cached_property
     def tested(self) -> list[Evidence]:
@@ -112,7 +121,7 @@ class Findings:
     def traced(self) -> dict[AssociatedLocus, list[Evidence]]:
         """For each locus, the pathways that hold associated variants and have their top locus there, best first."""
         traced: dict[AssociatedLocus, list[Evidence]] = {locus: [] for locus in self.loci}
-        for hit in self.associated:
+        for hit in sorted(self.associated, key=lambda hit: rank_key(hit.results[0][1])):
             for locus in self._loci.near(hit.top_span)[:1] if hit.top_span else []:
                 traced[locus].append(hit)
         return traced
@@ -128,10 +137,12 @@ class Findings:
         return sorted((hit for hit in self.hits if hit.rests_on == SEVERAL), key=lambda hit: hit.p_without or 1)
 
     def featured(self, count: int) -> list[Evidence]:
-        """Up to `count` pathways whose drivers are plotted: the findings, each locus's best pathway, then the rest."""
+        """Up to `count` pathways whose drivers are plotted: findings, enriched ones, each locus's best, the rest."""
         leads = [signal.lead for signal in self.signals]
         best = [pathway for pathways in self.traced.values() for pathway in pathways[:1]]
-        wanted = dict.fromkeys([*leads, *best, *self.hits] or self.tested[:_BEST_OF_NONE])
+        wanted = dict.fromkeys(
+            [*leads, *self.hits_in(["competitive"]), *best, *self.hits] or self.tested[:_BEST_OF_NONE]
+        )
         return [pathway for pathway in wanted if pathway.strong_genes][:count]
 
     def answer(self) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gwaspath.catalogue import METHODS, PROPERTY, REFERENCES
+from gwaspath.methods.spca.segments import GAP
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.commands import reproducible
 from gwaspath.report.evidence import WITHOUT_LEVEL
@@ -11,19 +12,28 @@ from gwaspath.report.methods_data import data_paragraph, file_names, is_summary,
 from gwaspath.report.selection import Selection
 from gwaspath.report.text import counted, listed
 
-# What `competitive` was in results whose set-test had no --stepwise yet.
+# In this version, spca kept the LD between all loci, and competitive was another test.
+_FIRST_VERSION = "gwaspath 0.1.0"
 _RANKS = "a competitive regression of the genes' ranks that allows for their size, density and correlation"
+_DRAWS = {
+    "exact": "came from the trait's model without SNP effects",
+    "panel": "were Gaussian, with the panel's LD",
+    "normal": "were Gaussian, with a sketch of the cohort's own LD that was tapered with distance, and a saddlepoint "
+    "approximation (Dey et al. 2017) put each SNP's score on that scale",
+}
 
 
 def _spca(analysis: Analysis) -> str:
     options = analysis.parameters("spca")
     steps = "5%, 10%, … 100%" if options["thresholds"] == "paper" else "1, 2, 4, … and all"
     text = f"on the top {steps} of each pathway's SNPs"
+    if local := options["thresholds"] != "paper" and analysis.meta["software"] != _FIRST_VERSION:
+        text += f", taking loci more than {GAP // 1000} kb apart to be in no LD"
     if any(row["p_source"] == "gumbel" for row in analysis.tested):
         return f"{text}, with p from a Gumbel mixture fitted to all pathways' null draws"
     return (
-        f"{text}, with null draws until the tenth to reach the observed statistic (Besag and Clifford 1991), "
-        f"up to {options['max_draws']:,}"
+        f"{text}, with up to {counted(options['max_draws'], 'null draw')}, which stopped once ten reached the observed "
+        f"statistic (Besag and Clifford 1991){' or it lay far beyond them all' if local else ''}"
     )
 
 
@@ -41,7 +51,13 @@ def _hiscom(analysis: Analysis) -> str:
         tuned = options.get(key) is None
         how = f"by {options['folds']}-fold cross-validation" if tuned else "fixed"
         details.append(f"a {key.removeprefix('lambda_')} penalty of {penalty:,.10g} ({how})")
-    return f"on {summary}, with {listed(details)}"
+    splits = is_summary(analysis) or analysis.meta.get("draws") == "normal"
+    how = (
+        ", where each fold split the scores by adding and subtracting a null draw"
+        if splits and analysis.meta.get("cv")
+        else ""
+    )
+    return f"on {summary}, with {listed(details)}{how}"
 
 
 def _set_test(analysis: Analysis) -> str:
@@ -55,8 +71,7 @@ def _set_test(analysis: Analysis) -> str:
 
 
 def _name(analysis: Analysis) -> str:
-    options = analysis.parameters("set-test")
-    if analysis.method == "competitive" and options and "stepwise" not in options:
+    if analysis.method == "competitive" and analysis.meta["software"] == _FIRST_VERSION:
         return _RANKS
     return METHODS[analysis.method].cited if analysis.method in METHODS else analysis.method
 
@@ -90,15 +105,16 @@ def _selection(selection: Selection) -> Iterator[str]:
 
 
 def _draws(analyses: list[Analysis]) -> Iterator[str]:
-    if not (drawn := [each for each in analyses if each.method in METHODS and METHODS[each.method].draws]):
-        return
-    seeds = listed(list(dict.fromkeys(str(analysis.meta["seed"]) for analysis in drawn)))
-    summary = is_summary(drawn[0])
-    source = "were Gaussian, with the panel's LD" if summary else "came from the trait's model without SNP effects"
-    yield f"Null draws {source} (seed {seeds})."
-    if any(row["p_source"] == "tail" for each in drawn for row in each.tested):
+    drawn = [each for each in analyses if each.method in METHODS and METHODS[each.method].draws]
+    kinds: dict[str, list[Analysis]] = {}
+    for each in drawn:
+        kinds.setdefault("panel" if is_summary(each) else each.meta.get("draws", "exact"), []).append(each)
+    for kind, alike in kinds.items():
+        whose = f" for {listed([each.label for each in alike])}" if len(kinds) > 1 else ""
+        yield f"Null draws{whose} {_DRAWS[kind]} (seed {listed(sorted({str(each.meta['seed']) for each in alike}))})."
+    if fitted := [each for each in drawn if any(row["p_source"] == "tail" for row in each.tested)]:
         yield "Where too few draws reached a statistic, p was extrapolated from a tail fitted to the draws."
-        if not summary:
+        if set(fitted).intersection(kinds.get("exact", [])):
             yield "Saddlepoint approximations (Dey et al. 2017) allowed for skewed scores."
 
 

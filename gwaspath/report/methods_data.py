@@ -91,13 +91,13 @@ def _summary(analysis: Analysis) -> Iterator[str]:
     yield (
         f"The GWAS summary statistics in {file_names(options['sumstats'])}{size} were analysed with "
         f"{analysis.meta['software']}. Linkage disequilibrium came from {counted(counts['panel'], 'individual')} "
-        f"of the reference panel {panel}, and was tapered to zero with distance."
+        f"of a reference panel ({panel}), and was tapered to zero with distance."
     )
     yield from _left_out(analysis, "samples", "Samples of the panel")
     if read := analysis.meta.get("sumstats"):
         yield (
             f"Of the file's {counted(read['rows'], 'row')}, {read['matched']:,} gave a statistic for a variant of the "
-            f"panel, matched first by ID{' and mostly by position' if read['by'] == 'position' else ''}."
+            f"panel, matched chiefly by {read['by']}."
         )
         if not read["signed"]:
             yield "The direction of the effects was not known."

@@ -91,6 +91,9 @@ def page(traits: Sequence[Findings], figures: Sequence[Figures], parameters: Met
             # Escaped here and not on output, which would spell out its line breaks.
             commands=Markup.escape(commands(traits, parameters)),
             unrecorded=[analysis.label for analysis in analyses if not reproducible(analysis)],
+            other_versions=sorted(
+                {each.meta["software"] for each in analyses if reproducible(each)} - {f"gwaspath {__version__}"}
+            ),
             inputs=_inputs(analyses),
             numbers=[{pathway: number for number, pathway in enumerate(each.pathways, 1)} for each in traits],
             questions={name: method.question for name, method in METHODS.items()},

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # The headline names this many findings, and the table under it has them all.
 NAMED = 12
 _INFLATED = 1.1
+_IN_MHC = "The top locus of {} is in the MHC, where LD spans many genes. Compare a run with --exclude-mhc."
 
 
 def _total(analysis: Analysis) -> str:
@@ -58,8 +59,8 @@ def _how_selected(findings: "Findings", selection: Selection) -> Iterator[str]:
         why = "There are too few genes for a competitive test, so this" if _too_few_genes(findings) else "It"
         yield f"{why} is no comparison with other genes, and any large pathway can pass it if the trait is polygenic."
     if doubtful := sum(bool(signal.alternatives) for signal in selection.signals):
-        who = "The finding has" if len(selection.signals) == 1 else f"{doubtful} of them {agreeing(doubtful, 'has')}"
-        yield f"{who} overlapping alternatives that could equally be the cause."
+        who = f"{doubtful} of the findings" if selection.signals[1:] else "The finding"
+        yield f"{who} {agreeing(doubtful, 'has')} overlapping alternatives that could equally be the cause."
     for verdict, why in ((ONE, "no second locus was shown"), (UNKNOWN, "artp or spca must first show a second locus")):
         if names := [each.title for each in selection.set_aside if each.rests_on == verdict]:
             what = "is not a finding" if len(names) == 1 else "are not findings"
@@ -175,11 +176,8 @@ def warnings(findings: "Findings") -> list[str]:
         found += [f"{method} was left out: {reason.rstrip('.')}." for method, reason in each.items()]
     if len(studies(findings)) > 1:
         found.append("The tests did not all use the same samples, SNPs and covariates.")
-    if mhc := sum(hit.mhc for hit in findings.hits):
-        found.append(
-            f"The top locus of {counted(mhc, 'significant pathway')} is in the MHC, where LD spans many "
-            "genes. Compare a run with --exclude-mhc."
-        )
+    if mhc := sum(signal.lead.mhc for signal in findings.signals):
+        found.append(_IN_MHC.format(counted(mhc, "finding")))
     return list(dict.fromkeys(found))
 
 
@@ -208,8 +206,10 @@ def notes(findings: "Findings") -> Iterator[str]:
             f"Each test controls its own false discovery rate. A combined list can exceed "
             f"{findings.fdr * 100:g}%, so quote each test's count, or the one test that you chose beforehand."
         )
+    if mhc := sum(hit.mhc for hit in findings.hits):
+        yield _IN_MHC.format(counted(mhc, "significant pathway"))
     if findings.associated and any(each["lambda"] > _INFLATED for each in findings.recorded("inflation")):
-        yield "With this much inflation, from many causal variants or from confounding, most large pathways hold some."
+        yield "With this much inflation, whether polygenic or confounded, most large pathways hold associated variants."
     for other in findings.selections[1:]:
         if not other.competitive:
             names = [each.name for each in (*(signal.lead for signal in other.signals), *other.set_aside)]

@@ -47,7 +47,7 @@ INPUTS = {
     "summary statistics": (
         f"--bfile panel {SOURCES}",
         "--bfile panel --sumstats sumstats.tsv.gz --n 5000 --sumstats-columns p=p_value,a1=effect_allele",
-        ["sumstats.tsv.gz, from 5,000 individuals", "150 individuals of the reference panel panel", "were Gaussian"],
+        ["sumstats.tsv.gz, from 5,000 individuals", "150 individuals of a reference panel (panel)", "were Gaussian"],
         ["linear model", "Saddlepoint", "covariates", "direction of the effects"],
     ),
     "p alone, with built-in genes and sets": (
@@ -69,7 +69,7 @@ def folder(command, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         for line in (
-            "simulate cohort --samples 300 --snps 1100 --genes 260 --sets 12 --planted 1 --heritability 0.6 --out-dir .",
+            "simulate cohort --samples 300 --snps 1100 --genes 260 --sets 12 --planted 1 --out-dir .",
             f"map-snps --bfile cohort {SOURCES} -o all.parquet",
             f"simulate sumstats all.parquet --bfile cohort {PEOPLE} QT --panel-samples 150 --out-dir .",
         ):
@@ -120,10 +120,10 @@ def claims(meta):
     yield f"{counts['pathways']:,} had at least {mapping['min_genes']} genes with SNPs"
     yield f"at most {mapping['max_genes']} genes"
     yield f"within {mapping['window'][0]:g} kb"
-    yield f"missing rate above {100 * cohort['geno']:g}% and SNPs with a minor allele frequency below {100 * cohort['maf']:g}%"
-    yield "Over {snps:,} SNPs, the genomic inflation factor was {lambda:.2f} and the mean χ² was {mean_chi2:.2f}".format(
-        **meta["inflation"]
-    )
+    yield f"missing rate above {100 * cohort['geno']:g}%"
+    yield f"minor allele frequency below {100 * cohort['maf']:g}%"
+    yield "Over {snps:,} SNPs, the genomic inflation factor was {lambda:.2f}".format(**meta["inflation"])
+    yield f"mean χ² was {meta['inflation']['mean_chi2']:.2f}"
     yield from filter(None, meta["builtin"].values())
     yield from (f"{counts[key]:,} individuals" for key in ("samples", "panel") if counts.get(key))
     if counts["cases"]:
@@ -182,12 +182,18 @@ def test_each_method_is_described_with_its_own_numbers_and_papers(report):
         assert claim in inference
 
 
+def test_a_large_cohort_s_draws_are_told_apart_from_exact_ones(report):
+    report(f"--bfile cohort {SOURCES}", f"set-test --bfile cohort {QUICK}", "spca --bfile cohort --max-draws 40")
+    large, exact = read_result("out0.parquet"), read_result("out1.parquet")
+    text = paragraphs(build_report([Result(large.table, large.meta | {"draws": "normal"}), exact]).traits[0])[-1]
+    assert "for spca came from the trait's model" in text and "for artp were Gaussian, with a sketch" in text
+
+
 def test_what_was_not_done_is_not_claimed_and_what_was_left_out_is_told(report):
     (analysis,) = report(f"--bfile cohort {SOURCES}", "set-test --bfile cohort --method competitive").analyses
     whole, meta = read_result("out0.parquet").table, analysis.meta
     text = " ".join(paragraphs(build_report([Result(whole, meta | {"left_out": {"spca": "no signs"}})]).traits[0]))
     assert "spca was not run: no signs." in text and "No conditional selection" in text
     assert [word for word in ("draws", "top locus", "selected", "Each gene", "ranks") if word in text] == []
-    # Before it could select, the competitive test was another one.
-    earlier = meta | {"parameters": meta["parameters"] | {"set-test": {"methods": ["competitive"]}}}
+    earlier = meta | {"software": "gwaspath 0.1.0"}
     assert "genes' ranks" in paragraphs(build_report([Result(whole, earlier)]).traits[0])[1]

@@ -65,7 +65,8 @@ function fillCard(trait, card, row) {
     const line = append(card, "p", "Could equally be the cause: ", "note");
     alternatives.forEach((index, place) => {
       line.append(place ? "; " : "");
-      link(line, trait.rows[index].name, `pathway-${trait.number}-${index + 1}`);
+      const { name, description } = trait.rows[index];
+      link(line, description ? `${name} (${description})` : name, `pathway-${trait.number}-${index + 1}`);
     });
     note.after(line);
   }
