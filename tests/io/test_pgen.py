@@ -69,7 +69,7 @@ def test_dosages_are_those_written_whatever_the_allele_order_or_thread(tmp_path)
     swapped = write_pgen(cohort / "swapped", np.where(dosages < 0, -1, 2 - dosages), cohort.bim, cohort.fam)
     assert numbers(study_of(cohort, swapped)) == numbers(study)
     orders = [np.random.default_rng(i).permutation(len(rows)) for i in range(200)]
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(8) as pool:
         for order, read in zip(orders, pool.map(study.genotypes.centred, orders), strict=True):
             assert np.array_equal(read, centred[order])
 
@@ -120,6 +120,24 @@ def test_what_plink2_writes_gives_the_study_of_the_bed(program, tmp_path, flags)
     cohort = with_x(small_cohort(tmp_path))
     plink2(program, tmp_path, "--bfile", "study", *flags, "--out", "two")
     assert numbers(study_of(cohort, cohort / "two.pgen")) == numbers(cohort.study())
+
+
+def test_a_pgen_serves_as_the_panel_of_summary_statistics(tmp_path):
+    cohort = small_cohort(tmp_path, samples=120)
+    z = np.random.default_rng(0).normal(size=len(cohort.bim))
+    rows = [[row[1], "A", "G", f"{value:.4f}"] for row, value in zip(cohort.bim, z, strict=True)]
+    options = dict.fromkeys(("pheno", "pheno_name", "covar"))
+    options["sumstats"] = write_rows(cohort / "gwas.tsv", [["SNP", "A1", "A2", "Z"], *rows])
+
+    def scores(study):
+        return study.scores(1).block(np.arange(len(study.snps.id))).scores(0, 20)
+
+    expected = scores(cohort.study(**options))
+    calls = write_pgen(cohort / "calls", cohort.dosages, cohort.bim, cohort.fam)
+    assert np.array_equal(scores(study_of(cohort, calls, **options)), expected)
+    blurred = scores(study_of(cohort, write_pgen(cohort / "two", imputed(cohort), cohort.bim, cohort.fam), **options))
+    # Where the frequency is near a half, blurring can change which allele is the minor one.
+    assert 0.95 < np.corrcoef(np.abs(blurred).ravel(), np.abs(expected).ravel())[0, 1] < 1
 
 
 def test_each_alt_allele_is_a_variant(program, tmp_path):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from queue import LifoQueue
 
 import numpy as np
 from pgenlib import PgenReader
@@ -13,6 +14,9 @@ from gwaspath.io.genotypes.bits import missing_words, pack
 from gwaspath.io.genotypes.reader import BATCH_GENOTYPES, CALLED, COPY, HET, HETS, MISSING, SQUARES, TOTAL
 from gwaspath.io.text import reading
 from gwaspath.kernels import kernel
+
+# Threads that read one file at once. Each needs its own descriptor and its own copy of the file's index.
+_READERS = 4
 
 
 class Pgen:
@@ -26,7 +30,9 @@ class Pgen:
         self.path, self.samples = path, samples
         self._records = variants if alts is None else len(alts)
         self._first_rows = None if alts is None else np.cumsum(np.r_[0, alts], dtype=np.int64)
-        self._idle: list[PgenReader] = []
+        self._idle: LifoQueue[PgenReader | None] = LifoQueue()
+        for _ in range(_READERS):
+            self._idle.put(None)
         with reading(path), path.open("rb") as file:
             start = file.read(2)
         if start != b"\x6c\x1b":
@@ -40,10 +46,9 @@ class Pgen:
     @contextmanager
     def _reader(self) -> Iterator[PgenReader]:
         """A reader that no other thread is using."""
+        reader = self._idle.get()
         try:
-            try:
-                reader = self._idle.pop()
-            except IndexError:
+            if reader is None:
                 offsets = self._first_rows
                 if offsets is not None:
                     offsets = (offsets + np.arange(len(offsets))).astype(np.uintp)
@@ -55,7 +60,8 @@ class Pgen:
                 f"{self.path} is damaged or truncated, or is not of the {self._records} variants and "
                 f"{self.samples} samples that are listed beside it. pgenlib says: {' '.join(said.split())}"
             ) from None
-        self._idle.append(reader)
+        finally:
+            self._idle.put(reader)
 
     def copies(self, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         records, alleles = rows, np.ones(len(rows), np.int64)
