@@ -94,11 +94,10 @@ class Runtime:
         """
         if self.shared is None:
             return make()
-        if key not in self.shared:
-            if self._shared_bytes() + size > self.memory // 4:
-                return make()
-            self.shared[key] = (size, make())
-        return self.shared[key][1]
+        kept = self.shared.get(key) or (size, make())
+        if self._shared_bytes() + size <= self.memory // 4:
+            self.shared[key] = kept
+        return kept[1]
 
     def workers(self, what: str, shared: int, each: int) -> int:
         """How many threads fit, when all share `shared` bytes and each needs `each` more.

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from gwaspath.runtime import GB, MB, default_memory
+from gwaspath.runtime import GB, MB, Runtime, default_memory
 
 
 @pytest.mark.parametrize(
@@ -20,3 +20,12 @@ def test_slurm_s_memory(monkeypatch, per_node, per_cpu, expected):
     for name, value in {"MEM_PER_NODE": per_node, "MEM_PER_CPU": per_cpu, "CPUS_PER_TASK": "2"}.items():
         monkeypatch.setenv(f"SLURM_{name}", value)
     assert default_memory() == expected
+
+
+def test_shared_work_is_kept_while_it_fits_and_never_costs_a_job_its_memory():
+    assert Runtime().once("a", 1, object) is not Runtime().once("a", 1, object)
+    runtime = Runtime(threads=1, memory=4 * GB, shared={})
+    free, kept = runtime.spare, runtime.once("a", GB, object)
+    assert runtime.once("a", GB, object) is kept and runtime.spare == free - GB
+    assert runtime.once("b", 1, object) is not runtime.once("b", 1, object)
+    assert runtime.workers("a job", free - MB, MB) == 1 and runtime.once("a", GB, object) is not kept

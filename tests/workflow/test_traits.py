@@ -1,11 +1,13 @@
 """Several traits in one run, and traits that are summary statistics."""
 
+import gzip
 import re
 import shutil
 
 import pytest
 
-from gwaspath import Cohort, InputError, Plan, read_result, run
+from gwaspath import Cohort, InputError, Plan, hiscom, read_result, run
+from gwaspath.workflow import trait
 from gwaspath.workflow.run import Workflow
 from gwaspath.workflow.slurm import run_task
 from tests.commands import RUN_TABLES, quick_run, rows, summary_run
@@ -25,6 +27,29 @@ def test_each_trait_gets_what_it_would_alone_and_there_is_one_report(command, sm
     assert "--overwrite" in command(*quick_run(small, both, "QT"), code=1).stderr
     assert "error: HEIGHT: " in command(*quick_run(small, both, "BT,QT,HEIGHT"), code=1).stderr
     assert not (both / "HEIGHT").exists()
+
+
+def test_summary_statistics_share_work_only_on_the_same_snps_and_it_changes_nothing(
+    command, small_summary, tmp_path, monkeypatch
+):
+    header, *lines = gzip.decompress((small_summary / "sumstats.tsv.gz").read_bytes()).decode().splitlines(True)
+    z = header.split().index("z")
+    cells = [line.split("\t") for line in lines]
+    mirrored = ["\t".join([*row[:z], f"{-float(row[z])}", *row[z + 1 :]]) for row in cells]
+    files = [tmp_path / f"{name}.tsv" for name in ("first", "mirrored", "fewer")]
+    for path, body in zip(files, (lines, mirrored, lines[30:]), strict=True):
+        path.write_text(header + "".join(body))
+    given = []
+    monkeypatch.setattr(
+        trait, "hiscom", lambda *study, **options: given.append(options["runtime"]) or hiscom(*study, **options)
+    )
+    command(*summary_run(small_summary, tmp_path / "all", *files))
+    first, same, other = (runtime.shared for runtime in given)
+    assert first is same is not other
+    for path in files[1:]:
+        command(*summary_run(small_summary, tmp_path / path.stem, path))
+        for name in RUN_TABLES:
+            assert rows(tmp_path / "all" / path.stem / name) == rows(tmp_path / path.stem / name)
 
 
 def test_a_column_whose_name_has_a_comma_is_one_trait(command, small, tmp_path):
