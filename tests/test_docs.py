@@ -28,8 +28,16 @@ def in_clone(clone, monkeypatch):
     monkeypatch.chdir(clone)
 
 
+def planted(example):
+    return {line.split("\t")[0] for line in (example / "planted.tsv").read_text().splitlines()[1:]}
+
+
+def findings(path):
+    return set(read_result(path).table["lead_pathway"].drop_null().to_pylist())
+
+
 @pytest.mark.usefixtures("in_clone")
-def test_the_readme_s_commands():
+def test_the_readme_s_commands(example):
     make = f"make -f {shlex.quote(str(ROOT / 'Makefile'))} --old-file=.venv/.installed"
     for command in commands("README.md"):
         if command.startswith("make "):
@@ -42,28 +50,28 @@ def test_the_readme_s_commands():
             )
         elif not SETUP.match(command):
             shell(command)
-    assert "independent signal" in Path("results/report.html").read_text("utf-8")
+    for folder in ("results", "results/QT"):
+        assert findings(f"{folder}/report.tsv") == planted(example)
+    assert findings("results/sumstats/report.tsv") == findings("results/QT/report.tsv")
 
 
 @pytest.mark.usefixtures("in_clone")
 def test_the_tutorial_s_commands_and_claims(example):
     for command in commands("docs/tutorial.md"):
         shell(command)
-    planted = {line.split("\t")[0] for line in (example / "planted.tsv").read_text().splitlines()[1:]}
-    hits = [row for row in read_result("supplement.tsv").table.to_pylist() if row["rests_on"]]
-    assert planted < {row["pathway"] for row in hits}
-    assert planted & {row["lead_pathway"] for row in hits}
-    assert read_result("stepwise.tsv").table["step"].drop_null()
+    assert findings("supplement.tsv") == planted(example)
+    assert "conditioned on" in read_result("given.tsv").table["status"].to_pylist()
     assert "Pathway analysis of BT0" in Path("null.html").read_text("utf-8")
     figures = {path.stem.partition("-0")[0] for path in Path("figures").glob("*.pdf")}
-    assert figures == {"qq", "size", "gumbel", "cross-validation", "drivers"}
+    assert figures == {"qq", "size", "gumbel", "cross-validation", "drivers", "manhattan"}
 
     manual = (ROOT / "docs/outputs.md").read_text("utf-8")
     for name in ("map.parquet", "spca.parquet", "spca-snps.tsv", "spca.tsv", "report.tsv"):
         assert [
             column for column in read_result(f"results/{name}").table.column_names if f"`{column}`" not in manual
         ] == []
-    for path in [*Path("results").glob("*.tsv"), *Path("results").glob("*.parquet")]:
+    manual += (ROOT / "docs/run.md").read_text("utf-8")
+    for path in [*Path("results/sumstats").glob("*.tsv"), *Path("results").glob("*.tsv"), *Path("results").glob("*.parquet")]:
         assert [word for word in (path.name, *read_result(path).meta) if f"`{word}`" not in manual] == []
 
 
