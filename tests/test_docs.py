@@ -71,7 +71,11 @@ def test_the_tutorial_s_commands_and_claims(example):
             column for column in read_result(f"results/{name}").table.column_names if f"`{column}`" not in manual
         ] == []
     manual += (ROOT / "docs/run.md").read_text("utf-8")
-    for path in [*Path("results/sumstats").glob("*.tsv"), *Path("results").glob("*.tsv"), *Path("results").glob("*.parquet")]:
+    for path in [
+        *Path("results/sumstats").glob("*.tsv"),
+        *Path("results").glob("*.tsv"),
+        *Path("results").glob("*.parquet"),
+    ]:
         assert [word for word in (path.name, *read_result(path).meta) if f"`{word}`" not in manual] == []
 
 

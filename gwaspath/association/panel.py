@@ -9,7 +9,7 @@ from gwaspath.association.panel_ld import Noise, covariance_blocks, swamped
 from gwaspath.association.panel_pcs import PanelPcs
 from gwaspath.association.summaries import Summaries, summarise
 from gwaspath.association.variables import RowVariables
-from gwaspath.runtime import Runtime
+from gwaspath.runtime import FLOAT32, Runtime
 from gwaspath.scores import Effect, People
 from gwaspath.stats.score_tails import normal_tails
 from gwaspath.stats.taper import Taper
@@ -21,6 +21,8 @@ _ENDLESS = 10**12
 NOMINAL_N = 100_000
 # The entries in a row of the gene PCs' banded correlation, with its copies while it is built or conditioned.
 _BAND_NUMBERS = 1500
+# Of a gene, when they are chosen by their share of its variance.
+_USUAL_PCS = 4
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,10 @@ class PanelScores:
         return doubtful if oriented is None else doubtful | ((kept > 0) & ~(oriented[snps] & oriented[lead]))
 
     def gene_pcs(self, genes: np.ndarray, count: int | None, variance: float | None, runtime: Runtime) -> PanelPcs:
-        return self.pcs_of(genes, summarise(self.study, self.width, genes, count, variance, runtime))
+        key = "gene PCs", count, variance, hash(tuple(self.study.genes[g].snps.tobytes() for g in genes))
+        size = FLOAT32 * self.width * len(genes) * (count or _USUAL_PCS)
+        found = runtime.once(key, size, lambda: summarise(self.study, self.width, genes, count, variance, runtime))
+        return self.pcs_of(genes, found)
 
     def pcs_of(self, genes: np.ndarray, found: Summaries) -> PanelPcs:
         """The model of the PCs that were `found` for `genes`."""
@@ -76,9 +81,8 @@ class PanelScores:
             shares = np.cumsum(loadings[0] ** 2)
             places += [snps[np.searchsorted(shares, shares[-1] / 2)]] * len(loadings)
             leads += [snps[np.abs(self.z[snps]).argmax()]] * len(loadings)
-        rows = np.divide(found.pcs, np.float32(np.sqrt(self.width)), out=found.pcs)
         return PanelPcs.of(
-            rows,
+            found.pcs / np.float32(np.sqrt(self.width)),
             found.gene,
             np.concatenate(z),
             self.taper[np.array(places)],
@@ -93,7 +97,7 @@ class PanelScores:
         return [Effect()] * len(weights)
 
     def pc_numbers(self, n_pcs: int, columns: int) -> int:
-        return n_pcs * (self.width + _BAND_NUMBERS)
+        return n_pcs * (2 * self.width + _BAND_NUMBERS)
 
 
 @dataclass(frozen=True)

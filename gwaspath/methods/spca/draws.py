@@ -45,6 +45,8 @@ class Job:
     max_draws: int
     covers_largest: bool  # whether the statistic is never below the largest z squared
     keep_scores: bool
+    # Each pathway's statistics of the draws, batch by batch, where several traits have the very same draws.
+    drawn: dict[str, list[np.ndarray]] | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ class _Test:
     rows: np.ndarray  # of its SNPs in the reader
     tally: tails.Tally
     batches: list[np.ndarray] = field(default_factory=list)  # with the rest of the last one
+    known: list[np.ndarray] = field(default_factory=list)  # those, and any more that another trait has made
 
     @classmethod
     def of(cls, candidate: Candidate, reader: Reader, observed: np.ndarray) -> "_Test":
@@ -108,9 +111,15 @@ class _Test:
             return 0 if far else job.max_draws - int(tally.n_draws[0])
         return job.max_draws - int(tally.n_draws[0]) if tally.open[0] else 0
 
+    @property
+    def needs_scores(self) -> bool:
+        return len(self.known) == len(self.batches)
+
     def add(self, scores: np.ndarray, job: Job) -> None:
-        own = _turned(scores, self.rows, min(scores.shape[1], self.wants(job)))
-        self.batches.append(self.candidate.model.statistic(self.candidate.adjust(own))[0])
+        if self.needs_scores:
+            own = _turned(scores, self.rows, min(scores.shape[1], self.wants(job)))
+            self.known.append(self.candidate.model.statistic(self.candidate.adjust(own))[0])
+        self.batches.append(self.known[len(self.batches)])
         self.tally.add(self.batches[-1][None], len(self.batches))
 
     def count(self, job: Job, reader: Reader, singles: np.ndarray) -> Count:
@@ -203,6 +212,9 @@ def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runt
     step = _Round(job, reader, runtime)
     observed = step.scores(0, 1, (np.searchsorted(reader.snps, pathway.snps) for pathway in pathways))
     tests = step.each("loci", lambda pathway: _Test.of(reader.candidate(pathway), reader, observed), pathways)
+    if job.drawn is not None:
+        for test, pathway in zip(tests, pathways, strict=True):
+            test.known = job.drawn.setdefault(pathway.name, [])
     z = [observed[test.rows, 0] / test.candidate.model.sd for test in tests]
     fits: list[list[Component]] = []
     retests: dict[int, tuple[Locus, _Test | None]] = {}
@@ -219,7 +231,7 @@ def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runt
     for start, stop in tails.batches(batch_draws(len(reader.snps))):
         if start < job.max_draws < _DECIDED:
             stop = min(stop, job.max_draws)
-        scores = step.scores(start + 1, stop + 1, (test.rows for test in running))
+        scores = step.scores(start + 1, stop + 1, (test.rows for test in running if test.needs_scores or not start))
         if not start:
             fits = step.each(
                 "components", components, list(zip(tests, reader.gumbel_scores(pathways, scores), strict=True))

@@ -17,7 +17,7 @@ from gwaspath.methods.spca.draws import Job, Outcome
 from gwaspath.methods.spca.schedule import by_groups, by_loci
 from gwaspath.methods.spca.statistic import SCHEMES
 from gwaspath.result import Meta, Result, keeps_warnings, new_meta
-from gwaspath.runtime import Runtime, serial_blas
+from gwaspath.runtime import FLOAT64, Runtime, serial_blas
 from gwaspath.study import Pathway, Study
 
 logger = logging.getLogger(__name__)
@@ -166,7 +166,11 @@ def spca(
     study, runtime = oriented_part(study, "spca"), runtime or Runtime()
     source = study.scores(seed, exact=thresholds == "paper")
     people = people_for(source) if scores else None
-    job, schedule = Job(max_draws, thresholds == "log", scores), by_loci if thresholds == "log" else by_groups
+    drawn = None
+    if runtime.shared is not None:
+        key = "spca draws", thresholds, max_draws, seed, hash(tuple(each.snps.tobytes() for each in study.pathways))
+        drawn = runtime.once(key, FLOAT64 * max_draws * len(study.pathways), dict[str, list[np.ndarray]])
+    job, schedule = Job(max_draws, thresholds == "log", scores, drawn), by_loci if thresholds == "log" else by_groups
     entries = schedule(job, study, source, shard or Shard(1, 1), partial(_entry, study, snps), runtime)
     logger.info("spca: tested %d pathways", sum(entry.row["status"] == "ok" for entry in entries))
     if shard is None or shard.index == 1:
