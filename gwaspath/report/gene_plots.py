@@ -30,7 +30,7 @@ def _manhattan(findings: Findings, genome: GenomeAxis, part: SubFigure) -> None:
         dots(axes, x[chosen], y[chosen], colour, _CEILING, size)
     axes.axhline(-np.log10(level), color=INK, linewidth=0.6, linestyle="--")
     axes.set(ylim=(0, 1.06 * min(_CEILING, max(y.max(), -np.log10(level)))), ylabel=f"Gene {LOG_P}")
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     by_name = {row["gene"]: row for row in rows}
     label_genes(axes, genome, [by_name[locus.genes[0]] for locus in findings.loci])
 

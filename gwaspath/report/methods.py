@@ -11,8 +11,10 @@ from gwaspath.report.findings import Findings
 from gwaspath.report.methods_data import data_paragraph, file_names, is_summary, percent
 from gwaspath.report.selection import Selection
 from gwaspath.report.text import counted, listed
+from gwaspath.report.wording import left_out
+from gwaspath.stats.taper import STRIDE
 
-# In this version, spca kept the LD between all loci, and competitive was another test.
+# In this version, spca kept the LD between all loci, a top locus was narrower, and competitive was another test.
 _FIRST_VERSION = "gwaspath 0.1.0"
 _RANKS = "a competitive regression of the genes' ranks that allows for their size, density and correlation"
 _DRAWS = {
@@ -98,7 +100,8 @@ def _selection(selection: Selection) -> Iterator[str]:
     if selection.competitive:
         yield (
             "Any that later ones explained was dropped again. A selected pathway's alternatives are the overlapping "
-            "pathways that could take its place: with it, they hold 95% of the weight exp(z²/2)."
+            "pathways that could take its place: with it, they hold 95% of the weight exp(z²/2). Selected pathways "
+            "counted as resting on several loci, since the test limits what one locus adds."
         )
     else:
         yield "One was called a finding only if it also rested on several loci."
@@ -125,9 +128,12 @@ def _inference(findings: Findings, analyses: list[Analysis]) -> Iterator[str]:
         f"q ≤ {findings.fdr:g} was called significant."
     )
     if retested := [each.label for each in analyses if any(row["p_without_top_locus"] for row in each.tested)]:
+        current = all(each.meta["software"] != _FIRST_VERSION for each in analyses)
+        nearby = f" and without any SNP within {STRIDE / 1e6:g} Mb of it" if current else ""
         yield (
             f"Pathways with p ≤ 0.05 in {listed(retested, 'or')} were tested again without their top locus, "
-            f"conditional on its lead SNP. One was said to rest on several loci if it kept p ≤ {WITHOUT_LEVEL:g} after "
+            f"conditional on its lead SNP{nearby}. "
+            f"One was said to rest on several loci if it kept p ≤ {WITHOUT_LEVEL:g} after "
             f"Bonferroni correction for {counted(findings.pathways[0].among, 'pathway')} and for its number of such "
             "tests, unless its other genes in the same associated region could account for that."
         )
@@ -137,8 +143,7 @@ def _inference(findings: Findings, analyses: list[Analysis]) -> Iterator[str]:
         yield "No conditional selection was made."
     if findings.genes.has("p"):
         yield "Each gene was tested by the mean χ² of its SNPs, allowing for their LD."
-    for left_out in findings.recorded("left_out"):
-        yield from (f"{method} was not run: {reason.rstrip('.')}." for method, reason in left_out.items())
+    yield from left_out(findings)
 
 
 def paragraphs(findings: Findings) -> list[str]:

@@ -7,6 +7,7 @@ from math import log10
 from gwaspath.report.analyses import Analysis
 from gwaspath.report.evidence import Evidence
 from gwaspath.report.findings import Findings
+from gwaspath.report.wording import warnings
 
 # A trait with fewer findings than this adds its best significant pathways.
 _ROWS_PER_TRAIT = 3
@@ -33,6 +34,15 @@ def shown_test(findings: Findings) -> Analysis:
     if findings.selection:
         return findings.selection.analysis
     return next((each for each in findings.analyses if each.method == "competitive"), findings.analyses[0])
+
+
+def warnings_by_trait(traits: Sequence[Findings]) -> dict[str, list[str]]:
+    """Each warning once, with the traits that it is about."""
+    found: dict[str, list[str]] = {}
+    for findings in traits:
+        for text in warnings(findings):
+            found.setdefault(text, []).append(findings.trait)
+    return found
 
 
 def overview(traits: Sequence[Findings]) -> list[tuple[Evidence, list[Cell | None]]]:

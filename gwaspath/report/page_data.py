@@ -105,7 +105,7 @@ class _Details:
         if not weights and not pathway.top_genes:
             return None
         return [
-            next(filter(None, known), None),
+            next(filter(None, known), [None])[0],
             [[gene, *weights[gene]] for gene in sorted(weights, key=lambda gene: -sum(weights[gene]))],
             [[self._snp(snp), round(100 * (snp["loading"] or 0))] for snp in snps],
             [printable(name) for name in pathway.top_genes],

@@ -31,14 +31,11 @@ def headline(findings: "Findings") -> str:
         return "These results name no finding, because they hold no conditional selection."
     count, total, known = len(selection.signals), _total(selection.analysis), selection.analysis.conditions
     beyond = f" beyond {listed(known)}" if known else ""
-    if selection.competitive:
-        claim, given, failed = "enriched for association", "the others", "shown to be enriched for association"
-    else:
-        claim, given, failed = "associated through several loci", "those before it", "selected with several loci"
+    claim = "enriched for association" if selection.competitive else "associated through several loci"
     if not count:
-        return f"No finding: none of the {total} was {failed}{beyond}."
-    given = f", each given {given}" if count > 1 else ""
-    return f"{count:,} of the {total} {'is' if count == 1 else 'are'} {claim}{beyond}{given}:"
+        return f"No finding: of {total}, none was selected as {claim}{beyond}."
+    given = f", each given {'the others' if selection.competitive else 'those before it'}" if count > 1 else ""
+    return f"Of {total}, {count:,} {agreeing(count, 'was')} selected as {claim}{beyond}{given}:"
 
 
 def named_headline(findings: "Findings") -> str:
@@ -162,6 +159,14 @@ def checks(findings: "Findings") -> Iterator[str]:
         yield f"The build is taken to be {build}."
 
 
+def left_out(findings: "Findings") -> Iterator[str]:
+    """The methods that `run` skipped, with each reason once."""
+    reasons = {method: reason for each in findings.recorded("left_out") for method, reason in each.items()}
+    for reason in dict.fromkeys(reasons.values()):
+        methods = [method for method in reasons if reasons[method] == reason]
+        yield f"{listed(methods)} {agreeing(len(methods), 'was')} not run: {reason.rstrip('.')}."
+
+
 def warnings(findings: "Findings") -> list[str]:
     """What may make the answer wrong or incomplete. These stand beside it."""
     found = all_warnings(analysis.meta for analysis in findings.analyses)
@@ -172,8 +177,7 @@ def warnings(findings: "Findings") -> list[str]:
             how = "could not be checked" if options.get("check_build", True) else "was not checked"
             found.append(f"The genome build {how}. If the SNPs' and the genes' differ, every result is wrong.")
         found += _warnings_about(analysis)
-    for each in findings.recorded("left_out"):
-        found += [f"{method} was left out: {reason.rstrip('.')}." for method, reason in each.items()]
+    found += left_out(findings)
     if len(studies(findings)) > 1:
         found.append("The tests did not all use the same samples, SNPs and covariates.")
     if mhc := sum(signal.lead.mhc for signal in findings.signals):

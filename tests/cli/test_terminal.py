@@ -28,7 +28,7 @@ def test_the_findings_come_first_with_their_genes_alternatives_and_warnings():
     sets = [pathway("Lipids", 1e-9), pathway("Sterols", 1e-8), *nulls(8)]
     finding = chosen("Lipids", gene("LDLR", 19, 11), gene("APOB", 2, 21), alternatives=["Sterols"])
     lines = [line.strip() for line in printed([selected(sets, finding, warnings=["odd"])], 200).strip().splitlines()]
-    assert lines[0] == "BT: 1 of the 10 pathways is enriched for association: Lipids."
+    assert lines[0] == "BT: Of 10 pathways, 1 was selected as enriched for association: Lipids."
     assert {"Warning: odd", "Genes: LDLR, APOB", "Alternatives: Sterols"} <= set(lines)
 
 

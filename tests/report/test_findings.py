@@ -26,7 +26,7 @@ def stepped(*pathways):
 def test_the_findings_are_the_selection_s_and_not_the_smallest_p():
     found = findings(result(ARTP), selected(COMPETITIVE, *CHOSEN))
     assert found.answer()[:3] == [
-        "2 of the 20 pathways are enriched for association, each given the others: first; second.",
+        "Of 20 pathways, 2 were selected as enriched for association, each given the others: first; second.",
         "This comes from stepwise selection in the competitive test, at a family-wise level of 0.05.",
         "1 of the findings has overlapping alternatives that could equally be the cause.",
     ]
@@ -57,12 +57,12 @@ def test_a_filter_that_removes_a_finding_s_row_does_not_remove_the_finding():
     whole = selected(COMPETITIVE, *CHOSEN, counts={"pathways": 20})
     part = Result(whole.table.slice(0, 1), {key: value for key, value in whole.meta.items() if key != "trait"})
     found = build_report([part], top=0)
-    assert found.traits[0].answer()[0].startswith("2 of the 20 pathways") and "second" in found.html()
+    assert found.traits[0].answer()[0].startswith("Of 20 pathways, 2 were") and "second" in found.html()
 
 
 def test_an_empty_selection_names_the_locus_and_no_finding():
     found = findings(result(ARTP[:1] + nulls(19)), selected(nulls(20)), gene_table([D, gene("E", 9, 1, 0.2)]))
-    assert found.answer()[0] == "No finding: none of the 20 pathways was shown to be enriched for association."
+    assert found.answer()[0] == "No finding: of 20 pathways, none was selected as enriched for association."
     assert found.answer()[-1] == (
         "The only locus that is significant by itself is chr4:10.0 Mb (D), the top locus of 1 significant pathway."
     )

@@ -34,6 +34,8 @@ def crowded(saved):
     """Long names, and every test there is."""
     sets = [*(pathway(name, 1.5e-123, *GENES, without=1.5e-100) for name in LONG), *nulls(100)]
     results = [result(sets, method, **ABOUT) for method in METHODS if method != "competitive"]
+    average = (pathway("Average", None)[0] | {"status": "the average, which the other columns are given"}, None)
+    results.append(result([pathway("Brain_Nucleus_accumbens_basal_ganglia", 1e-9), average], "property"))
     entries = [chosen(name, *GENES, alternatives=LONG[3:]) for name in LONG[:3]]
     return saved(build_report([*results, selected(sets, *entries, **ABOUT), gene_table(GENES)], top=1))
 
@@ -59,18 +61,19 @@ def test_print_has_every_column_and_says_how_much_of_the_table_it_is(crowded, vi
     text = subprocess.run([program("pdftotext"), "-raw", tmp_path / "page.pdf", "-"], capture_output=True, check=True)
     words = " ".join(text.stdout.decode().split())
     assert "This is not the whole table: it shows 60 of the 104 pathways." in words and "All 15 genes." in words
-    assert "null 55" in words and "null 56" not in words and "Save" not in words
+    assert "Brain_Nucleus" in words and "null 55" in words and "null 56" not in words and "Save" not in words
     assert len(names(page)) == 20
     page.emulate_media(media="print")
     assert page.evaluate(CUT_OFF) == []
 
 
 def test_several_traits_have_an_overview_of_pathways_by_trait(saved, visit):
-    first = selected([pathway("a", 1e-9), pathway("b", 1e-8), pathway("c", 0.5)], chosen("a"), trait="LDL")
+    first = selected([pathway("a", 1e-9), pathway("b", 1e-8), pathway("c", 0.5)], chosen("a"), trait="LDL", **ABOUT)
     second = selected([pathway("a", 1e-4), pathway("c", 1e-7)], chosen("c", alternatives=["a"]), trait="HDL")
     page = visit(saved(build_report([first, second], top=0)))
     rows = [row.locator("td").all_inner_texts() for row in page.locator(".matrix tbody tr").all()]
     assert rows == [["a", "● 1.0e-9", "○ 1.0e-4"], ["c", "0.50", "● 1.0e-7"], ["b", "1.0e-8", ""]]
+    assert "LDL: only 61%" in page.locator("#overview").inner_text()
     page.locator(".matrix").get_by_text("1.0e-7").click()
     assert page.locator("#drivers-2 .card[open] summary b").inner_text() == "c"
 

@@ -54,7 +54,8 @@ def downloaded(page, button, folder):
 
 
 def test_the_answer_comes_first_and_names_are_text(page):
-    assert page.locator(".answer").inner_text() == f"1 of the 3 pathways is enriched for association: {TAGGED}."
+    answer = page.locator(".answer").inner_text()
+    assert answer == f"Of 3 pathways, 1 was selected as enriched for association: {TAGGED}."
     assert page.locator("h1").inner_text() == f"Pathway analysis of {TRAIT}"
     cells = [text.split() for text in page.locator(".findings td").all_inner_texts()[1:]]
     assert cells == [["2.0e-6"], ["6.2", "1.5"], [ODD_GENE], ["Lipid", "transport"], ["0"]]

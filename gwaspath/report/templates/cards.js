@@ -10,12 +10,13 @@ function smallTable(parent, headings) {
 function driverGenes(parent, { tests, genes }, own) {
   const used = [...tests.keys()].filter((test) => own.some((gene) => gene[test + 1]));
   const withP = own.some(([gene]) => genes[gene].p);
-  const headings = [["Gene"], ["Position", "chr:Mb"], ...(withP ? [["Its p", "", "number"]] : [])];
+  const headings = [["Gene", "and its chr:Mb"], ...(withP ? [["Its p", "", "number"]] : [])];
   const body = smallTable(parent, [...headings, ...used.map((test) => [tests[test], "weight", "number"])]);
   for (const [gene, ...weights] of own) {
     const line = append(body, "tr");
-    append(cell(line), "i", genes[gene].name);
-    cell(line, genes[gene].place);
+    const name = cell(line);
+    append(name, "i", genes[gene].name);
+    append(name, "small", ` ${genes[gene].place}`);
     if (withP) cell(line, genes[gene].p, "number");
     for (const test of used) {
       cell(line, weights[test] ? (weights[test] / 100).toFixed(2) : "", "number bar").style.setProperty("--share", `${weights[test]}%`);
@@ -44,7 +45,7 @@ function fillCard(trait, card, row) {
   roleTag(summary, row);
   if (row.loci) append(summary, "span", row.loci, "tag");
 
-  const [coverage, genes = [], snps = [], locus = [], leads = []] = trait.details.drivers[row.index] ?? [];
+  const [listed, genes = [], snps = [], locus = [], leads = []] = trait.details.drivers[row.index] ?? [];
   const results = row.results.map(({ status, p, q }, test) => `${trait.tests[test]}${status ? `: ${status}` : ` p = ${p}`}${q ? `, q = ${q}` : ""}`);
   const note = append(card, "p", "", "note");
   results.forEach((text, test) => {
@@ -52,7 +53,7 @@ function fillCard(trait, card, row) {
     note.append(" ");
   });
   const sentences = [
-    coverage && `${thousands(coverage[2])} of its ${thousands(coverage[0])} listed genes had SNPs`,
+    listed && row.size !== null && `${thousands(row.size)} of its ${thousands(listed)} listed genes had SNPs`,
     row.place && `Top locus: ${[row.place, locus.join(", "), leads.length && `led by ${leads.join(" or ")}`].filter(Boolean).join(", ")}`,
     row.without && `Without it, p = ${row.without}`,
     !genes.length && "No test recorded its drivers: spca, hiscom, artp and competitive do where their p ≤ 0.05",
