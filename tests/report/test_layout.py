@@ -116,4 +116,4 @@ def test_at_full_size_the_page_is_under_10_mb_and_its_document_stays_small(saved
     last = found.traits[0].hits[-1]
     page.locator(".pathways input").fill(f"{last.name} {last.top_genes[0]}")
     page.locator(".pathways tbody a").click()
-    assert last.top_genes[0] in page.locator(".card[open]", has_text=last.name).locator("td").all_inner_texts()
+    assert last.top_genes[0] in page.locator(".card[open]", has_text=last.name).locator("td i").all_inner_texts()

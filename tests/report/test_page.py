@@ -120,7 +120,7 @@ def test_every_significant_row_opens_its_drivers_and_so_does_a_link(page, path, 
     for name, driver in [(TAGGED, ODD_GENE), ("Lipid transport", "ABCC3"), ("Apoptosis", "C3")]:
         page.locator(".pathways").get_by_role("link", name=name).click()
         card = page.locator(".card[open]", has=page.locator("summary b", has_text=name))
-        assert card.locator("td").first.inner_text() == driver
+        assert card.locator("td i").first.inner_text() == driver
         assert f"rs-{driver}" in card.inner_text()
     card = visit(path, fragment="#" + page.url.partition("#")[2]).locator(".card[open]", has_text="WEAK1")
     assert 0 <= card.bounding_box()["y"] < 100
