@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -127,9 +127,9 @@ class Scan:
         self.gene_artp = kept(len(self.z), {"artp"})  # -log p
         self.gene_z = kept(len(self.z), {"self-contained"})
         self.half_squares = kept(len(self.snp_size), _KEEPING_SNPS)  # z^2 / 2
-        runtime.map("set-test: genes", self._read, self._blocks, workers)
+        runtime.map("set-test: genes", partial(self._read, runtime), self._blocks, workers)
 
-    def _read(self, block: _Stretch) -> None:
+    def _read(self, runtime: Runtime, block: _Stretch) -> None:
         """Blocks write to different rows of the arrays, so they can run side by side."""
         scored = self.source.block(block.snps)
         variables = scored.standardised()
@@ -140,9 +140,12 @@ class Scan:
 
         members = {g: np.searchsorted(block.snps, self.study.genes[g].snps) for g in block.genes}
         spectra = {}
-        for g, snps in members.items():
+        size = FLOAT32 * SKETCH_WIDTH * int(np.minimum(self.n_snps[block.genes], COMPONENTS).sum())
+        decomposed = runtime.once(
+            ("spectra", block.genes), size, lambda: [variables.spectrum(_run(snps)) for snps in members.values()]
+        )
+        for (g, snps), (eigenvalues, components) in zip(members.items(), decomposed, strict=True):
             here = _run(snps)
-            eigenvalues, components = variables.spectrum(here)
             if len(eigenvalues):
                 spectra[g] = self.spectra[g] = eigenvalues
                 self.copies[g], self.n_effective[g] = eigenvalues[-1], gene_tests.effective_count(eigenvalues)

@@ -45,7 +45,8 @@ class Comparisons:
 
     @cached_property
     def universe(self) -> Universe:
-        return Universe.of(self.scan)
+        # Its sketches are the scan's own, so only the genes' covariates and neighbours are new.
+        return self.runtime.once("universe", 2**12 * len(self.scan.z), lambda: Universe.of(self.scan))
 
     @cached_property
     def sets(self) -> list[np.ndarray]:
