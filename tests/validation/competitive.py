@@ -71,9 +71,11 @@ def main():
             for method in METHODS:
                 p = [trait[method][k] for trait in traits]
                 cells += [shown(rate(p, 0.05)), f"{rate(p, 0.001)[0]:.4f}"]
+                cells += [f"{rate(p, 1e-4)[0]:.5f}"] * (method == "competitive")
             contrast = rate([trait["self-contained"][k] for trait in traits[:CONTRAST_TRAITS]], 0.05)[0]
             rows.append([scenario, kind, *cells, f"{contrast:.2f}"])
     header = ["Trait", "Pathways", *(f"`{m}` at {level}" for m in METHODS for level in (0.05, 0.001))]
+    header.insert(4, "`competitive` at 0.0001")
     design = (
         f"{TRAITS} traits per scenario with heritability {HERITABILITY}; {SAMPLES:,} samples, {GENES} genes "
         f"and {SETS} pathways of each kind. With 100 kb windows, neighbouring genes share most of their SNPs."
