@@ -16,7 +16,7 @@ from tests.validation.harness import publish, rng_for, table
 from tests.validation.public import has_public_data
 
 ARCHITECTURES = ("sparse", "weak", "mid", "dense")
-PLANTED, ENRICHED_TRAITS, NULL_TRAITS, SETS_OF_A_KIND = 10, 30, 30, 500
+PLANTED, ENRICHED_TRAITS, NULL_TRAITS, SETS_OF_A_KIND = 10, 50, 30, 500
 
 
 @cache
@@ -38,7 +38,7 @@ def population():
 def traits(architecture, planted, count):
     """z (M, count) for the study's SNPs, and each trait's planted pathways."""
     made, (codes, place, spans, candidates) = generated(), population()
-    rng = rng_for("competitive, polygenic", architecture, planted)
+    rng = rng_for("competitive, enriched" if planted else "competitive, polygenic", architecture, planted)
     names = [rng.choice(list(candidates), planted, replace=False).tolist() for _ in range(count)]
     marks = (np.isin(np.arange(len(spans)), [g for name in own for g in candidates[name]]) for own in names)
     own = np.array([made.tool["effects"](rng, architecture, place, spans, mark) for mark in marks], np.float32)

@@ -11,6 +11,9 @@ from gwaspath.methods.sets.competitive.contest import Contest, Standing
 
 # A set that overlaps a finding is an alternative unless the likelihood ratio against it passes this.
 _ODDS = 100
+# Of the sets that pass, the one whose likelihood over this power of its size is largest enters. A broad set gathers
+# pieces of several causes, and would otherwise enter before them.
+_SIZE_POWER = 2
 # The findings account for a pathway if they leave no more than this share of its z.
 _LEFT = 0.5
 
@@ -33,6 +36,7 @@ class _Search:
         self.rows = np.flatnonzero(start.z >= -ndtri(PROMISING))
         self._z = {frozenset[int](): start.z[self.rows]}
         self._members = contest.members[self.rows]
+        self.sizes = np.diff(self._members.indptr)
 
     def z(self, given: Sequence[int]) -> np.ndarray:
         if (key := frozenset(given)) not in self._z:
@@ -57,7 +61,7 @@ def _chosen(search: _Search, least: float) -> list[int]:
         seen.add(frozenset(chosen))
         z = search.z(chosen)
         if z.max() >= least:
-            chosen.append(int(z.argmax()))
+            chosen.append(int(np.where(z >= least, z**2 / 2 - _SIZE_POWER * np.log(search.sizes), -np.inf).argmax()))
         elif chosen:
             own = [search.z(_without(chosen, one))[one] for one in chosen]
             if min(own) < least:
