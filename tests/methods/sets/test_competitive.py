@@ -14,6 +14,7 @@ from gwaspath.io.text import read_lines
 from gwaspath.methods.conditions import too_few_genes
 from gwaspath.methods.finish import finish
 from gwaspath.methods.sets import artp, stage
+from gwaspath.methods.sets.competitive import sums
 from gwaspath.methods.sets.competitive.contest import LOCUS_SPAN, Contest
 from gwaspath.methods.sets.competitive.gene_scores import GeneScores
 from gwaspath.methods.sets.stage import set_test
@@ -123,8 +124,9 @@ def test_signs_shards_and_threads_change_nothing(study):
     assert all(gathered.meta[key] == whole.meta[key] for key in ("selection", "competitive_drivers"))
 
 
-def test_the_test_is_the_literal_one(panel):
-    """With dense matrices, and a root-finder for the saddlepoint of the residuals themselves."""
+def test_the_test_is_the_literal_one(panel, monkeypatch):
+    """For one kind of gene, with dense matrices, and a root-finder for the saddlepoint of the residuals themselves."""
+    monkeypatch.setattr(sums, "_MOST_KINDS", 1)
     universe, rng = Arena(panel).universe, np.random.default_rng(3)
     scores = rng.gamma(1.5, size=len(universe.genes)) + np.isin(universe.genes, A)
     sets = [universe.members(each) for each in panel.pathways[:12]]

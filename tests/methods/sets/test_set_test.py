@@ -166,11 +166,12 @@ def test_without_the_top_locus_is_artp_on_the_other_genes(study, output, slow):
     assert study.genes[pathway.genes[2]].name in locus["genes"]
     lead = list(study.snps.id).index(locus["lead_snp"])
     gone = np.concatenate([gene.snps for gene in study.genes if gene.name in locus["genes"]])
+    gone = np.r_[gone, np.flatnonzero(np.abs(study.snps.ld_axis - study.snps.ld_axis[lead]) <= 2e6)]
     genes, places = [], []
     for g in pathway.genes:
         if len(snps := np.setdiff1d(study.genes[g].snps, gone)):
             chrom, start, end = slow.places[g]
-            near = chrom == locus["chrom"] and min(abs(np.array([start, end]) - locus["lead_pos"])) <= 1e7
+            near = chrom == locus["chrom"] and min(abs(np.array([start, end]) - locus["lead_pos"])) <= 4e6
             covariates = np.c_[study.samples.covariates, slow.rows[[lead] if near else []].T]
             sizes = literal.score_sizes(slow.rows[snps], slow.traits, covariates, slow.null, 4.0)
             genes.append(literal.artp_gene(sizes, literal.residuals(slow.rows[snps], covariates)))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-_GENES_PER_KIND, _KNOWN_PER_KIND, _MOST_KINDS = 400, 100, 12
+_GENES_PER_KIND, _KNOWN_PER_KIND, _MOST_KINDS = 75, 100, 12
 _LEVELS = 128
 # The saddlepoints at which the sums are tabulated, for residuals of unit variance. None is 0, where r* is 0 / 0.
 _HALF = np.geomspace(1e-3, 12, 64)
