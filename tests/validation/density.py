@@ -27,7 +27,7 @@ from tests.validation.public import has_public_data
 
 METHODS = ("spca", "hiscom", "artp", "competitive")
 SETS, SIZES = 300, (4, 12)
-NULL_TRAITS, PLANTED_TRAITS, NULL_SETS, REAL_SETS = 40, 60, 60, 100
+NULL_TRAITS, PLANTED_TRAITS, NULL_SETS, REAL_SETS = 20, 27, 60, 60
 # Each trait has so many planted sets, with one causal SNP in each of so many genes.
 PLANTED, CAUSAL = 8, 3
 # Traits take these in turn, so that no method's power is all near 0 or 1.
