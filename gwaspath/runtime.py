@@ -1,11 +1,14 @@
 """How much of the machine a stage may use. None of it changes a result."""
 
 import os
+import re
+import subprocess
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -33,17 +36,38 @@ def default_threads() -> int:
     return min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
+@cache
+def _job_description(job: str) -> str:
+    """Slurm's own account of a job. It is empty where Slurm cannot be asked, as in a container."""
+    try:
+        return subprocess.run(["scontrol", "show", "job", job], capture_output=True, text=True, timeout=20).stdout
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return ""
+
+
 def default_memory() -> int:
     """Slurm's allocation in bytes, else 4 GB.
 
-    Slurm sets one of two variables. If both are set, one is inherited from another job, and only the smaller is safe.
+    A job inherits the variables of the job that submitted it, and `--mem=0` sets none, so Slurm is asked which one
+    counts. Without an answer, only the smaller is safe.
     """
-    allowed = []
-    for name, count in (("SLURM_MEM_PER_NODE", 1), ("SLURM_MEM_PER_CPU", default_threads())):
-        if (value := os.environ.get(name, "")).isdigit():
-            # Zero asks for all of the node's.
-            allowed.append(int(value) * count * MB or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    return min(allowed, default=4 * GB)
+    allowed = {}
+    for unit, count in (("Node", 1), ("CPU", default_threads())):
+        if (value := os.environ.get(f"SLURM_MEM_PER_{unit.upper()}", "")).isdigit():
+            allowed[unit] = int(value) * count * MB
+    job = _job_description(os.environ["SLURM_JOB_ID"]) if "SLURM_JOB_ID" in os.environ else ""
+    if asked := re.search(r"\bMinMemory(Node|CPU)=(0\s)?", job):
+        if not asked[2]:
+            allowed = {unit: size for unit, size in allowed.items() if unit == asked[1]}
+        elif granted := re.findall(r"TRES=\S*\bmem=([\d.]+)([MGT]),node=(\d+)", job):
+            size, suffix, nodes = granted[-1]
+            return int(float(size) * MB * 1024 ** "MGT".index(suffix)) // int(nodes)
+        else:
+            # On a cluster that does not count memory, a job that asked for none looks like one that asked for all.
+            allowed = {unit: size for unit, size in allowed.items() if not size}
+    # Zero stands for all of the node's.
+    sizes = (size or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") for size in allowed.values())
+    return min(sizes, default=4 * GB)
 
 
 def tile_rows(width: int) -> int:

@@ -5,20 +5,28 @@ import pytest
 from gwaspath.runtime import GB, MB, Runtime, default_memory
 
 
+WHOLE_NODE = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 @pytest.mark.parametrize(
-    ("per_node", "per_cpu", "expected"),
+    ("per_node", "per_cpu", "job", "expected"),
     [
-        ("", "", 4 * GB),
-        ("3000", "", 3000 * MB),
-        ("", "1000", 2000 * MB),
-        ("64000", "1000", 2000 * MB),
-        ("0", "1000", 2000 * MB),
-        ("0", "", os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")),
+        ("", "", "", 4 * GB),
+        ("3000", "", "", 3000 * MB),
+        ("", "1000", "", 2000 * MB),
+        ("64000", "1000", "", 2000 * MB),
+        ("0", "", "", WHOLE_NODE),
+        ("700", "1000", "MinMemoryCPU=1000M", 2000 * MB),
+        ("3000", "100", "MinMemoryNode=3000M", 3000 * MB),
+        ("700", "", "TRES=cpu=1,node=1 MinMemoryNode=0", 4 * GB),
+        ("0", "", "TRES=cpu=1,node=1 MinMemoryNode=0", WHOLE_NODE),
+        ("700", "", "ReqTRES=cpu=1,mem=9G,node=1 AllocTRES=cpu=1,mem=62.50G,node=1 MinMemoryNode=0", 64000 * MB),
     ],
 )
-def test_slurm_s_memory(monkeypatch, per_node, per_cpu, expected):
-    for name, value in {"MEM_PER_NODE": per_node, "MEM_PER_CPU": per_cpu, "CPUS_PER_TASK": "2"}.items():
+def test_slurm_s_memory(monkeypatch, per_node, per_cpu, job, expected):
+    for name, value in {"MEM_PER_NODE": per_node, "MEM_PER_CPU": per_cpu, "CPUS_PER_TASK": "2", "JOB_ID": "1"}.items():
         monkeypatch.setenv(f"SLURM_{name}", value)
+    monkeypatch.setattr("gwaspath.runtime._job_description", lambda _: f"{job} ")
     assert default_memory() == expected
 
 

@@ -5,6 +5,7 @@ way, and a job's comment is its plan's digest.
 """
 
 import logging
+import re
 import shlex
 import shutil
 import sys
@@ -63,6 +64,8 @@ def _submitter(plan: Plan, queue: Queue, options: Sequence[str]) -> Callable[...
         stage(plan_file).write_text(text, encoding="utf-8")
     # `python -m` imports from where it starts, which must not be a folder of the user's own scripts.
     start = shlex.join(["cd", str(Path(__file__).parents[2])])
+    if re.search(r"--mem[= ]0[KMGT]?( |$)", " ".join(options)):
+        start += " && export SLURM_MEM_PER_NODE=0"  # which Slurm itself leaves unset
     program = shlex.join([sys.executable, "-m", "gwaspath", "task", str(Path.cwd()), str(plan_file)])
 
     def job(task: str, log: str, *more: str) -> str:
