@@ -4,7 +4,6 @@ import pytest
 
 from gwaspath.runtime import GB, MB, Runtime, default_memory
 
-
 WHOLE_NODE = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 

@@ -186,9 +186,11 @@ class TraitSteps:
             assert found.snps is not None
             return [found.pathways, found.snps]
         if test == "hiscom":
-            joint = hiscom(study, **{"stepwise": too_few_genes(study)} | keywords)
+            keywords.setdefault("stepwise", too_few_genes(study))
+            joint = hiscom(study, **keywords)
             return [joint.pathways, joint.genes]
-        sets = set_test(study, **keywords | {"methods": self._set_methods(), "shard": shard})
+        keywords["methods"] = self._set_methods()
+        sets = set_test(study, **keywords, shard=shard)
         return [sets.pathways, sets.genes]
 
     def _fitted(self) -> list[Result]:
