@@ -8,6 +8,7 @@ from gwaspath.inputs import near_copies
 from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.genotyped import Genotyped
 from gwaspath.inputs.near_copies import CLOSE_R2, MIN_R2, NEAR_COPY, every_snp
+from gwaspath.methods.spca.stage import spca
 from gwaspath.runtime import Runtime
 from tests.reference.plink2_files import imputed, study_of, write_pgen
 from tests.reference.small_cohort import dropped, numbers, small_cohort
@@ -113,3 +114,22 @@ def test_a_genes_first_pc_is_that_of_all_its_variants(tmp_path):
     assert len(study.genes[0].snps) == 7
     pc = summarise(study, 150, np.array([0]), 1, None, Runtime(threads=1)).pcs[0]
     assert abs(np.corrcoef(pc, common[[int(iid[1:]) for iid in study.samples.iid]])[0, 1]) > 0.99
+
+
+def test_weights_give_spca_the_statistic_of_exact_copies(tmp_path):
+    """Each SNP is there one to four times, and a pathway's every SNP has a small effect, so all are selected."""
+    cohort, rng = dense_cohort(tmp_path), np.random.default_rng(3)
+    shared = rng.binomial(2, 0.4, 150)
+    distinct = np.where(rng.random((12, 150)) < 0.35, rng.binomial(2, 0.4, (12, 150)), shared)
+    cohort.dosages[:30] = np.repeat(distinct, 1 + np.arange(12) % 4, axis=0)
+    cohort.genes[0][3], cohort.genes[1][2] = cohort.bim[29][3], cohort.bim[30][3]
+    cohort.sets = [["first", "", "G0"]]
+    cohort.set_column(cohort.pheno, "QT", cohort.dosages[:30].sum(axis=0) + rng.normal(size=150))
+    snp_map = cohort.write().map(window=0, min_genes=1)
+    with every_snp():
+        whole = cohort.study(snp_map, pheno_name="QT", covar=None)
+    studies = cohort.study(snp_map, pheno_name="QT", covar=None), whole
+    assert [len(study.genes[0].snps) for study in studies] == [12, 30]
+    thinned, expected = (spca(study, max_draws=32).pathways.table.to_pylist()[0] for study in studies)
+    for column in ("stat", "beta"):
+        assert thinned[column] == pytest.approx(expected[column], rel=1e-4)

@@ -16,7 +16,7 @@ SELF_CONTAINED = ("spca", "hiscom", "artp", "self-contained", "pca", "sumstat")
 UNSIGNED = ("artp", "self-contained", "sumstat", "competitive")
 LEVELS = ((0.05, 3), (0.001, 4))  # with their digits
 TRAITS, PATHWAYS, DRAWS = 100, 160, 500
-MHC_TRAITS, MHC_SETS = 200, 12
+MHC_TRAITS, MHC_SETS = 100, 12
 
 
 def one_trait(study, methods, job):

@@ -16,6 +16,7 @@ from gwaspath.methods.signs import oriented_part
 from gwaspath.methods.spca.draws import Job, Outcome
 from gwaspath.methods.spca.schedule import by_groups, by_loci
 from gwaspath.methods.spca.statistic import SCHEMES
+from gwaspath.methods.spca.weighted import weighted
 from gwaspath.result import Meta, Result, keeps_warnings, new_meta
 from gwaspath.runtime import FLOAT64, Runtime, serial_blas
 from gwaspath.study import Pathway, Study
@@ -85,6 +86,8 @@ def _selected_snps(study: Study, pathway: Pathway, outcome: Outcome) -> tuple[pa
     for g, place in zip(pathway.genes[owners].tolist(), places.tolist(), strict=True):
         names[place].append(study.genes[g].name)
     info, sign = study.snps, study.snps.a1_sign[snps]
+    if info.copies is not None:
+        loadings = loadings * np.sqrt(info.copies[snps])  # per allele, and no longer per weighted score
     columns = [[pathway.name] * len(snps), info.id[snps], [",".join(genes) for genes in names], info.chrom[snps]]
     columns += [
         info.pos[snps],
@@ -164,7 +167,7 @@ def spca(
             f"thresholds must be one of {SCHEMES} and max_draws at least 1, not {thresholds!r} and {max_draws}"
         )
     study, runtime = oriented_part(study, "spca"), runtime or Runtime()
-    source = study.scores(seed, exact=thresholds == "paper")
+    source = weighted(study.scores(seed, exact=thresholds == "paper"), study.snps.copies)
     people = people_for(source) if scores else None
     drawn = None
     if runtime.shared is not None:
