@@ -19,6 +19,7 @@ CHECKED_SNPS = 8192
 _GAP = 10_000_000
 _TILE, _PROBES = 1024, 8
 # The least excess and alignment that matter, and the standard errors by which each must be clear of chance.
+# The excess must also pass its limit by two, so that a cohort just under it is judged alike on any of its chromosomes.
 _EXCESS, _EXCESS_ERRORS = 0.02, 5
 _ALIGNED, _ALIGNED_ERRORS = 0.02, 4
 _AXES, _SPARE_AXES, _AXIS_PASSES = 10, 6, 4
@@ -47,7 +48,7 @@ class Structure:
 
     @property
     def matters(self) -> bool:
-        if self.excess > max(_EXCESS, _EXCESS_ERRORS * self.excess_error):
+        if self.excess > max(_EXCESS + 2 * self.excess_error, _EXCESS_ERRORS * self.excess_error):
             return True
         return self.aligned > max(_ALIGNED, _ALIGNED_ERRORS * self.aligned_error)
 

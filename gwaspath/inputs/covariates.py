@@ -161,8 +161,8 @@ class CovariateMatrix:
         return {f"{covariate.name}={name}": (index == i) * 1.0 for i, name in enumerate(names)}
 
     def _refuse_too_few(self) -> None:
-        # The trait needs one degree of freedom for a SNP, and one for the residual variance.
-        if len(self._groups) < len(self._sizes) + len(self.names) + 2:
+        # The trait needs one degree of freedom for a SNP, and two for the residual variance.
+        if len(self._groups) < len(self._sizes) + len(self.names) + 3:
             raise InputError(
                 f"{len(self._groups):,} samples are too few for a model with {len(self.names):,} covariates"
                 + (f" and {len(self._sizes):,} strata" if self._within else "")
