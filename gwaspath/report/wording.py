@@ -45,7 +45,7 @@ def named_headline(findings: "Findings") -> str:
 
 
 def _too_few_genes(findings: "Findings") -> bool:
-    return any(each["findings"] is None for each in findings.recorded("selection"))
+    return any("genes" in each.get("reason", "") for each in findings.recorded("selection"))
 
 
 def _how_selected(findings: "Findings", selection: Selection) -> Iterator[str]:
@@ -55,6 +55,8 @@ def _how_selected(findings: "Findings", selection: Selection) -> Iterator[str]:
     if not selection.competitive:
         why = "There are too few genes for a competitive test, so this" if _too_few_genes(findings) else "It"
         yield f"{why} is no comparison with other genes, and any large pathway can pass it if the trait is polygenic."
+        if not _too_few_genes(findings):
+            yield "For findings that hold then too, add the results of set-test --stepwise."
     if doubtful := sum(bool(signal.alternatives) for signal in selection.signals):
         who = f"{doubtful} of the findings" if selection.signals[1:] else "The finding"
         yield f"{who} {agreeing(doubtful, 'has')} overlapping alternatives that could equally be the cause."
@@ -70,6 +72,10 @@ def _how_selected(findings: "Findings", selection: Selection) -> Iterator[str]:
 
 def _how_to_select(findings: "Findings") -> str:
     if _too_few_genes(findings):
+        if any("hiscom" in each for each in findings.recorded("left_out")):
+            return (
+                "There are too few genes for a competitive test, and hiscom, which would select instead, was not run."
+            )
         return "There are too few genes for a competitive test: for findings, add the results of hiscom --stepwise."
     return "For findings, add the results of set-test --stepwise, as gwaspath run does."
 

@@ -82,6 +82,7 @@ def test_without_a_selection_nothing_is_a_finding_and_the_answer_says_how_to_get
 def test_with_too_few_genes_hiscom_selects_but_one_locus_is_no_finding():
     few = result(nulls(20), "competitive", selection={"findings": None, "reason": "too few genes"})
     assert "hiscom --stepwise" in findings(few).answer()[1]
+    assert "was not run" in findings(Result(few.table, few.meta | {"left_out": {"hiscom": "no signs"}})).answer()[1]
     sets = [pathway("eQTL", 1e-30, D, without=0.5), pathway("broad", 1e-9, A, B, without=1e-6)]
     part = pathway("part", 1e-7, B, without=0.5)
     found = findings(result([*sets, part]), stepped(*sets), few)
@@ -91,6 +92,7 @@ def test_with_too_few_genes_hiscom_selects_but_one_locus_is_no_finding():
 
 def test_hiscom_alone_cannot_show_a_second_locus():
     found = findings(stepped(pathway("w", 1e-9, A, B)))
+    assert "polygenic" in found.answer()[2] and "set-test --stepwise" in found.answer()[3]
     assert found.signals == [] and any("selected w" in text and "artp or spca" in text for text in found.answer())
 
 
