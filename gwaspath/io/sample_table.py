@@ -57,7 +57,7 @@ class SampleTable:
             raise InputError(f"{path} lists no samples")
         self.has_header = header is not None
         self._width = len(header.names) if header else max(len(trimmed(row.fields)) for row in first)
-        self.is_pedigree = plain_suffix(path) in (".fam", ".psam")  # then SEX is not a trait
+        self.is_pedigree = plain_suffix(Path(path)) in (".fam", ".psam")  # then SEX is not a trait
         if not header and self.is_pedigree and self._width > len(_FAM_COLUMNS):
             traits = [f"PHENO{i + 1}" for i in range(self._width - len(_FAM_COLUMNS))]
             header = Header(_FAM_COLUMNS + traits, 0, [1])
