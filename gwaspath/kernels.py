@@ -133,7 +133,8 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     """Numba's `njit`, kept on disk and releasing the interpreter's lock, so that threads run side by side."""
 
     def compiled(function: Function) -> Function:
-        dispatcher = numba.njit(nogil=True, **options)(function)
+        # Left unset, fastmath would follow whichever caller is compiled first, and so would the last bits of results.
+        dispatcher = numba.njit(nogil=True, **{"fastmath": False, **options})(function)
         dispatcher._cache = _Store(dispatcher)
         return dispatcher
 

@@ -154,12 +154,12 @@ class Bench:
                 [name, f"{base.cpu:.1f}", f"{large.cpu:.1f}", within(large.cpu / base.cpu, 3, 1), f"{large.peak:.2f}"]
             )
         run = [WHOLE_RUN[0], [*GWASPATH, "run", *cohort(HERE), *sources(HERE), "--threads", 1, "--out-dir", "results"]]
-        biobank = self.time("200,000", run, self.folder("wtccc", "--samples", 200_000, "--snps", 60_000))
+        biobank = self.time("200,000", run, self.folder("wtccc", "--samples", 200_000, "--snps", 30_000))
         return (
             table(
                 ["On wtccc", "CPU s, 4,701 people", "CPU s, 47,010 people", "Ratio (limit 3, aim 2)", "Peak GB"], rows
             )
-            + f"\n\n`run` on 200,000 people and 60,000 SNPs takes {biobank.cpu:.0f} CPU s and {biobank.peak:.2f} GB."
+            + f"\n\n`run` on 200,000 people and 30,000 SNPs takes {biobank.cpu:.0f} CPU s and {biobank.peak:.2f} GB."
         )
 
     def small(self):
