@@ -141,7 +141,23 @@ def read_meta(path: Path) -> Meta:
     return {}
 
 
+def _respelled(rows: pa.Buffer, spellings: Iterable[Iterable[str]]) -> pa.Buffer:
+    """`rows` under a header whose letter case is that of the first of `spellings` that it has whole."""
+    line = pa.BufferReader(rows).read(2**16).partition(b"\n")[0].rstrip(b"\r")
+    names = line.split(b"\t")
+    keys = [name.strip(b'"').lower() for name in names]
+    for spelling in spellings:
+        own = {name.encode().lower(): name.encode() for name in spelling}
+        if own.keys() <= set(keys):
+            if set(own.values()) <= {name.strip(b'"') for name in names}:
+                break
+            return pa.py_buffer(b"\t".join(own.get(key, key) for key in keys) + rows[len(line) :].to_pybytes())
+    return rows
+
+
 def _from_text(data: bytes) -> Result:
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
     meta, start = _heading(BytesIO(data))
     _checked(meta)
     end = data.rfind(b"\n" + _CLOSING) + 1
@@ -151,6 +167,7 @@ def _from_text(data: bytes) -> Result:
     if data.find(b"\n" + _OPENING) >= 0:
         raise ValueError("it holds several results, one after another: give each as a file of its own")
     rows = pa.py_buffer(data)[start : end if closed else len(data)]
+    rows = _respelled(rows, [meta["columns"]] if "columns" in meta else _SIGNATURES.values())
     if "columns" not in meta:
         plain = _without_metadata(tsv.decode(rows, dict.fromkeys(_TEXT_COLUMNS, pa.string()), bare=True))
         return Result(plain.table, {**plain.meta, **meta})

@@ -50,6 +50,15 @@ def test_every_form_gives_one_study(cohort, request, name, compact):
         assert [gene.id for gene in study.genes] == [str(101 + i) for i in range(9)]
 
 
+@pytest.mark.parametrize("bare", [False, True])
+@pytest.mark.parametrize(("ending", "case"), [("\r", str), ("\n", str.upper), ("\r\n", str.title)])
+def test_line_endings_and_the_header_s_case_change_nothing(cohort, small_batches, bare, ending, case):
+    write_result(cohort.map(), path := cohort / "map.tsv", bare)
+    lines = [case(line) if line.startswith("pathway\t") else line for line in path.read_text().split("\n")]
+    path.write_bytes(ending.join(lines).encode())
+    assert numbers(cohort.study(map_file.read_map(path))) == numbers(cohort.study())
+
+
 def test_compact_rows_join_to_the_full_ones(cohort):
     rows = cohort.map(compact=True).table.to_pylist()
     joined = [
