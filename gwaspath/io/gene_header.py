@@ -82,6 +82,17 @@ def named_layout(path: Path, rows: list[Row], is_bed: bool) -> tuple[Layout, lis
     return layout, body
 
 
+def names_genes(name: str) -> bool:
+    """Whether a column's name is a usual one for genes' IDs or symbols."""
+    return any(re.fullmatch(pattern, _key(name)) for pattern in (_ENTREZ, _GENE_ID, *_SYMBOLS))
+
+
+def place_columns(header: list[str]) -> set[int]:
+    """The columns that say where a gene is, in a table that has its chromosome."""
+    names = list(map(_key, header))
+    return {column for role in _PLACES for column in _best(names, role)} if _best(names, "chrom") else set()
+
+
 def _key(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", _UCSC_PREFIX.sub("", name).lower())
 

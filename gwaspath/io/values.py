@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 # Python and Arrow read these patterns alike.
 # NONE is PLINK 2's missing category. In lower case it is as likely to be an answer, as to "which medicine?".
 _MISSING = r"|\.|NONE|NULL|(?i:na|nan|#n/a|<na>)"
-_NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
+NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _DECIMAL_COMMA = r"[-+]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?"
 _THOUSANDS = r"[-+]?[1-9][0-9]{0,2},[0-9]{3}"
 # A number in any dress, such as 1,234.5 or 12%. It must never pass for the name of a category.
@@ -44,7 +44,7 @@ def _parsed(cells: pa.Array, commas: bool) -> np.ndarray:
     cells = pc.replace_substring(cells, "\u2212", "-")
     if commas:
         cells = pc.replace_substring(cells, ",", ".")
-    values, numbers = np.full(len(cells), np.nan), _are(cells, _NUMBER)
+    values, numbers = np.full(len(cells), np.nan), _are(cells, NUMBER)
     values[numbers] = cells.filter(numbers).to_numpy(zero_copy_only=False).astype(float)
     return values
 
@@ -84,7 +84,7 @@ class Column:
         words = ~missing & ~_are(distinct, _NUMERIC)
         return min(words[index].sum() / (~missing)[index].sum(), words[~missing].mean()) if words.any() else 0.0
 
-    def numbers(self, private: bool = False) -> np.ndarray:
+    def numbers(self, private: bool = False, remedy: str = " or give it to --missing-code") -> np.ndarray:
         """The cells as float64, with NaN where missing. Text is refused, and shown unless it is `private`."""
         distinct, missing, index = self._distinct()
         given = pc.replace_substring(distinct.filter(~missing), "\u2212", "-")
@@ -96,7 +96,7 @@ class Column:
             cell = "a sample's ID" if private else shown(self.cells[i].as_py())
             raise InputError(
                 f"{self.place(i)}: {cell} in column {shown(self.name)} is not a number. "
-                "Write numbers like 1234.5, and a missing value as NA or give it to --missing-code"
+                f"Write numbers like 1234.5, and a missing value as NA{remedy}"
             )
         values[np.isin(values, codes := _parsed(self._codes, False))] = np.nan
         # Nobody chose the default code, so it may be a measurement.
