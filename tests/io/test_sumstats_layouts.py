@@ -238,3 +238,47 @@ def test_a_damaged_file_is_refused(gwas, damage, message):
 )
 def test_a_trait_is_named_after_its_file(name, trait):
     assert trait_name(Path(name)) == trait
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "SNP=id A1=oa A2=ea beta_A2=beta SE=se P=p",
+        "SNP=id Allele1=oa Allele2=ea Effect_Allele2=beta SE=se P=p",
+        "SNP=id REF=ea ALT=oa beta_ref=beta SE=se P=p",
+        "SNP=id REF=oa ALT=ea minor_allele=ref beta_alt=beta SE=se P=p",
+        "SNP=id REF=oa ALT=ea minor_allele=ea BETA=beta SE=se P=p",
+        "SNP=id REF=ref ALT=alt counted_allele=ea BETA=beta SE=se P=p",
+        "SNP=id effect_allele.exposure=ea other_allele.exposure=oa beta.exposure=beta se.exposure=se pval.exposure=p",
+        "chr=chr pos=pos Score=noise Score.pval=p Est=beta Est.SE=se effect.allele=ea other.allele=oa",
+    ],
+)
+def test_names_that_say_whose_effect_it_is(gwas, layout):
+    gwas.check(gwas.read(layout))
+
+
+@pytest.mark.parametrize("name", ["Allele", "minor_allele"])
+def test_a_third_allele_beside_ref_and_alt_is_not_passed_over(gwas, name):
+    layout = f"SNP=id REF=ref ALT=alt {name}=ea BETA=beta SE=se P=p"
+    with pytest.raises(InputError, match=f"could be for 'ALT' or for '{name}'"):
+        gwas.read(layout)
+    gwas.check(gwas.read(layout, columns=f"a1={name}"))
+
+
+@pytest.mark.parametrize(("mark", "separator"), [("", "\t"), ("#", "\t"), ("", "  "), ("", ",")])
+def test_joined_files_must_have_their_columns_in_one_order(gwas, mark, separator):
+    def joined(layout):
+        first, second = (gwas.text(mark + each, separator).splitlines(True) for each in (CLEAN, layout))
+        return "".join(first[:381] + second[:1] + second[381:])
+
+    with pytest.raises(InputError, match="line 382: a second header"):
+        gwas.read(text=joined(CLEAN.replace("A1=ea A2=oa", "A2=oa A1=ea")))
+    gwas.check(gwas.read(text=joined(CLEAN.lower())))
+
+
+@pytest.mark.parametrize("form", ["({})", "{}-"])
+def test_numbers_in_another_form_are_named(gwas, form):
+    for row in gwas.rows:
+        row["beta"] = form.format(-row["beta"]) if row["beta"] < 0 else row["beta"]
+    with pytest.raises(InputError, match=r"column 'BETA' .* which are not numbers"):
+        gwas.read()

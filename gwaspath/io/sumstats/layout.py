@@ -10,7 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gwaspath.errors import InputError
-from gwaspath.io.sumstats.names import BARE_P, BESIDE_OTHER, LONE_ALLELES, NAMES, NEALE, PAIRS, SAIGE, affix, plain
+from gwaspath.io.sumstats.names import (
+    BARE_P,
+    BESIDE_OTHER,
+    LONE_ALLELES,
+    NAMES,
+    NEALE,
+    PAIRS,
+    RIVAL_ALLELES,
+    SAIGE,
+    affix,
+    plain,
+)
 from gwaspath.io.sumstats.table import numbers
 from gwaspath.io.text import examples, shown
 
@@ -160,6 +171,24 @@ class _Chooser:
             found |= {"a2": one + two - effect} if effect in (one, two) else {"one": one, "two": two}
         return found
 
+    def whose_effect(self, roles: Mapping[str, int]) -> dict[str, int]:
+        """The changes to `roles` where a1 rests on a convention that other columns put in doubt."""
+        effect = next((role for role in ("z", "beta", "or") if role in roles), None)
+        if not effect or not {"a1", "a2"} <= roles.keys() or self.given.keys() & {"a1", "a2"}:
+            return {}
+        a1, a2 = roles["a1"], roles["a2"]
+        whose = plain(affix(self.names[roles[effect]], effect) or "")
+        if whose == self.plain[a2]:
+            return {"a1": a2, "a2": a1}
+        if self.plain[a1].startswith("alt") and whose != self.plain[a1] and not set(self.plain) >= NEALE:
+            for rival in self.exact(RIVAL_ALLELES):
+                if pc.any(pc.equal(pc.ascii_upper(self.first[rival]), pc.ascii_upper(self.first[a2]))).as_py():
+                    raise InputError(
+                        f"the effects in {self.path} could be for {shown(self.names[a1])} or for "
+                        f"{shown(self.names[rival])}. Say which, as with {OPTION} a1={self.names[rival]}"
+                    )
+        return {}
+
     def effect(self) -> dict[str, int]:
         """A z-score, or else an effect with its standard error, or else whatever has a sign."""
         if "z" in self.given:
@@ -211,6 +240,7 @@ def find_layout(
     p = {} if "p" in chooser.refused and "log10p" not in chooser.given else chooser.first_of("p", "log10p")
     chooser.affixes |= {affix(names[i], role) for role, i in p.items()} - {None}
     roles |= chooser.alleles() | chooser.effect() | p
+    roles |= chooser.whose_effect(roles)
     if not roles.keys() & {"p", "log10p", "z", "se"}:
         roles |= chooser.first_of("chisq")
         if "chisq" not in roles:

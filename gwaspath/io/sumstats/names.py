@@ -9,9 +9,11 @@ _NAMES = {
     "chr": "chr chrom chromosome chrname chrid chromsome contig seqnames",
     # GENPOS is the base position in REGENIE's files. BOLT-LMM's have BP as well.
     "pos": "bp pos position basepairlocation ps basepair basepairposition bppos physpos chromosomeposition genpos",
-    "a1": "effectallele ea effallele alleleeffect testedallele testallele codedallele assessedallele aeff",
+    "a1": "effectallele ea effallele alleleeffect testedallele testallele codedallele assessedallele aeff "
+    "countedallele effectalleleexposure effectalleleoutcome",
     "increasing": "incallele increasingallele traitincreasingallele",
-    "a2": "otherallele noneffectallele nea oa noneffallele noncodedallele nontestedallele alleleother decallele",
+    "a2": "otherallele noneffectallele nea oa noneffallele noncodedallele nontestedallele alleleother decallele "
+    "otheralleleexposure otheralleleoutcome",
     "p": "p pvalue pval pvalues pvals pboltlmm pboltlmminf pwald plrt pscore pvalnominal plinreg frequentistaddpvalue",
     "log10p": "log10p neglog10pvalue neglog10pval neglog10p mlog10p mlogp minuslog10p neglogpvalue nlog10p lp "
     "log10pvalue log10pval",
@@ -19,13 +21,13 @@ _NAMES = {
     # SAIGE's Tstat is a score, not a z. Its files have beta and se, which are preferred to these.
     "t": "tstat stat t tvalue torzstat",
     "beta": "beta b effect effects effectsize es logor logodds lnor logoddsratio loghr estimate stdbeta "
-    "maineffects frequentistaddbeta1",
+    "est alteffsize maineffects frequentistaddbeta1",
     "or": "or oddsratio hr hazardratio",
     "se": "se stderr standarderror sebeta stderror logorse selogor stderrlogor logoddsse betase mainse "
-    "frequentistaddse1",
+    "estse frequentistaddse1",
     "chisq": "chisq chi2 chisquare",
     "n": "n ntotal totaln samplesize totalsamplesize nsamples nsample obsct nobs ncompletesamples nanalyzed "
-    "nanalysed nmiss ss weight",
+    "nanalysed numsamples nmiss ss weight",
     "cases": "ncases ncase nca ncas cases casen numcases totalcases ncasevec",
     "controls": "ncontrols ncontrol nco ncon nctrl nctrls controls controln numcontrols totalcontrols nctrlvec",
     "neff": "neff effectiven neffective",
@@ -54,6 +56,8 @@ PAIRS = [
 # Beside a column for the other allele, as in GWAMA's files, or alone.
 LONE_ALLELES = ["a1", "allele1", "riskallele"]
 BESIDE_OTHER = ["referenceallele", "refallele"]
+# Beside REF and ALT, the effect may be for one of these, or may not.
+RIVAL_ALLELES = ["allele", "minorallele", "minor"]
 SAIGE = {"acallele2", "afallele2", "pvaluena", "isspaconverge", "isspa", "vart"}
 NEALE = {"ytx", "lowconfidencevariant"}
 

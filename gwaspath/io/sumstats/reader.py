@@ -14,6 +14,7 @@ from gwaspath.io.sumstats.layout import OPTION, find_layout, named_columns
 from gwaspath.io.sumstats.names import is_known
 from gwaspath.io.sumstats.table import TextTable, number_texts, numbers
 from gwaspath.io.sumstats.vcf import VcfTable, is_vcf
+from gwaspath.io.text import shown
 
 _TEXT_ROLES = ("id", "chr", "a1", "increasing", "a2", "one", "two", "test")
 _WHOLE_ROLES = ("pos", "n", "cases", "controls")
@@ -71,12 +72,24 @@ class SumstatsFile:
         first = self._table.columns(self._text.first, dict.fromkeys(range(len(names)), pa.string()))
         self.layout = find_layout(path, names, first, named)
         self.columns = {role: names[index] for role, index in self.layout.roles.items()}
+        for role in sorted(self.columns.keys() & {"p", "log10p", "z", "beta", "or", "se", "chisq"}):
+            self._refuse_unreadable(role, first[self.layout.roles[role]])
         if "one" in self.columns:
             self.columns["a2"] = f"{self.columns.pop('one')} or {self.columns.pop('two')}"
         if self.layout.effect_in_id:
             self.columns["a1"] = self.columns["id"]
         placed = (i for i in self.layout.ids if pc.any(pc.match_substring_regex(first[i][:2000], _PLACED_ID)).as_py())
         self._placed_id = next(placed, None)
+
+    def _refuse_unreadable(self, role: str, cells: pa.Array) -> None:
+        """An odd cell counts as missing. Many with digits are numbers in another form, such as (0.5) for -0.5."""
+        unread = cells.filter(np.isnan(numbers(cells)))
+        unread = unread.filter(pc.match_substring_regex(unread, "^[^#]*[0-9][^#]*$"))
+        if len(unread) > max(0.1 * len(cells), 2):
+            raise InputError(
+                f"column {shown(self.columns[role])} of {self.path} has cells such as {shown(unread[0].as_py())}, "
+                f"which are not numbers. Write them like -0.25 or 1.5e-8, or set it aside with {OPTION} {role}=none"
+            )
 
     @property
     def signed(self) -> bool:

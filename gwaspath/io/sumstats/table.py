@@ -13,12 +13,14 @@ from pyarrow import csv as arrow_csv
 
 from gwaspath.errors import InputError
 from gwaspath.io.text import read_blocks, shown
+from gwaspath.io.values import NUMBER
 from gwaspath.kernels import kernel
 
-MISSING = ["", ".", "NA", "na", "N/A", "n/a", "#NA", "#N/A", "NaN", "nan", "-nan", "NULL", "null", "None", "<NA>"]
+_MISSING = ["", ".", "NA", "na", "N/A", "n/a", "#NA", "#N/A", "NaN", "nan", "-nan", "NULL", "null", "None", "<NA>"]
 _HEADER_LINES = 300
 _LINE = re.compile(r"^(?!##)[^\n]*[^\s,;][^\n]*$", re.MULTILINE)
-_NUMBER = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?$"
+# A line in which no field starts like a number.
+_WORDS_ONLY = re.compile(r'^(?!##|(?:.*?[ \t,;])??"?-?\.?[0-9]).+', re.MULTILINE)
 
 
 class TextTable:
@@ -96,7 +98,7 @@ class TextTable:
             arrow_csv.ConvertOptions(
                 column_types={str(index): kind for index, kind in types.items()},
                 include_columns=[str(index) for index in types],
-                null_values=MISSING,
+                null_values=_MISSING,
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
@@ -110,6 +112,7 @@ class TextTable:
             ragged.append(row)
             return "error"
 
+        self._refuse_other_header(number, text)
         repeated = f"|{re.escape(self._header)}" * self.has_header
         tidy = re.sub(rf"(?m)^(#(?!N/?A).*|[ \t,;]+{repeated})$", "", text)
         named = max((i + 1 for i, name in enumerate(self.names) if name), default=0)
@@ -126,6 +129,20 @@ class TextTable:
             f"{self.path}, line {number + filled[row.number - 1]}: expected {len(self.names)} columns, "
             f"found {row.actual_columns} in {shown(row.text)}. The file may be cut off or damaged"
         )
+
+    def _refuse_other_header(self, number: int, text: str) -> None:
+        """Files that were joined with cat must have their columns in one order."""
+        own = _fields(self._header.lstrip("# ").lower(), self.delimiter)
+        for line in _WORDS_ONLY.finditer(text) if self.has_header else ():
+            fields = _fields(line[0].lstrip("# ").lower(), self.delimiter)
+            shared = set(fields) & set(own) - {""}
+            is_header = len(shared) >= min(3, len(own)) and (len(fields) == len(own) or line[0][0] != "#")
+            if is_header and any(fields.index(name) != own.index(name) for name in shared):
+                number += text.count("\n", 0, line.start())
+                raise InputError(
+                    f"{self.path}, line {number}: a second header, {shown(line[0])}, has the columns in another "
+                    "order. Give the files the same columns before joining them"
+                )
 
     def _to_width(self, line: str, named: int) -> str:
         """`line` with the right number of empty cells after its `named` ones."""
@@ -157,11 +174,11 @@ def number_texts(column: pa.Array, whole: bool = False) -> pa.Array:
     column = pc.replace_substring(pc.replace_substring(column, ",", "."), "\u2212", "-")
     # Fortran's 1.2D-8, and a paper's 1.2 x 10^-8.
     column = pc.replace_substring_regex(column, "d| ?[x*\u00d7] ?10\\^?", "e")
-    return pc.if_else(pc.match_substring_regex(column, _NUMBER), column, None)
+    return pc.if_else(pc.match_substring_regex(column, f"^{NUMBER}$"), column, None)
 
 
 def _numeric(fields: list[str]) -> int:
-    return sum(bool(re.match(_NUMBER, field.lower())) for field in fields)
+    return sum(bool(re.fullmatch(NUMBER, field)) for field in fields)
 
 
 def _delimiter(line: str) -> str:
