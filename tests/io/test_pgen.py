@@ -229,6 +229,7 @@ def test_forms_of_a_psam(tmp_path, text, fid, sex, founder, trait):
         ("pvar", lambda data: data.replace(b"\tALT", b"\tA1"), "line 3: expected one column ALT"),
         ("pvar", lambda data: data.replace(b"\t20000\t", b"\tx\t"), "line 5: position 'x'"),
         ("pvar", lambda data: b"1\t\t0\t5\tA\tG\n", "line 1: expected 6 columns"),
+        ("pvar", lambda data: b"\trs1\t0\t5\tA\tG\n", "line 1: expected 6 columns"),
         ("pvar", lambda data: data[: data.index(b"1\t10000")], "lists no variants"),
     ],
 )

@@ -57,6 +57,9 @@ def zipped(member):
         (TEXT.encode("utf-16-le"), "iconv -f UTF-16LE"),
         (TEXT.encode("utf-16-be"), "iconv -f UTF-16BE"),
         (TEXT.encode("utf-32"), "iconv -f UTF-32"),
+        (b"\n<!DOCTYPE html>\n<title>Not found</title>", "a web page"),
+        (b"PAR1\x15\x04\x15\0", "Parquet"),
+        (gzip.compress(b"X\n\0\0\0\x03\0\x04"), "R data"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

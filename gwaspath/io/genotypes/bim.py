@@ -25,7 +25,7 @@ from gwaspath.io.coordinates import (
 from gwaspath.io.text import read_blocks, shown
 
 MAX_VARIANTS = 50_000_000
-_FILLED = re.compile(r"\S.*", re.ASCII)
+_FILLED = re.compile(r"\t?\S.*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def read_variants(path: Path, blocks: Iterable[tuple[int, str]], layout: LineLay
 def _bim_layout(line: str) -> LineLayout:
     """Five words lack the cM, unless tabs show that it is another cell that is empty."""
     cells = line.split("\t")
-    emptied = len(cells) == 6 and not all(cells[column] for column in (1, 3, 4))
+    emptied = len(cells) == 6 and not all(cells[column] for column in (0, 1, 3, 4))
     return _BIM_WITHOUT_CM if len(line.split()) == 5 and not emptied else _BIM
 
 
