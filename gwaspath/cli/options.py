@@ -89,6 +89,11 @@ def once(*flags: str, refusal: str = "takes one column, and was given twice", **
     return click.Option(flags, multiple=True, callback=only, **settings)
 
 
+def name_list(flag: str, metavar: str = "A,B", **settings: Any) -> click.Option:
+    """An option whose values may be separated by commas, or repeated."""
+    return option(flag, metavar=metavar, multiple=True, callback=parsed(names), **settings)
+
+
 def take(values: Values, options: Sequence[click.Parameter]) -> Values:
     """The values of these options, by keyword."""
     return {str(each.name): values[str(each.name)] for each in options}
@@ -113,13 +118,7 @@ SCORES_OUT = option("--scores-out", type=OUTPUT, help="Write each person's pathw
 GENES_OUT = option("--genes-out", type=OUTPUT, help="Write the gene-level results.")
 SUMSTATS = [
     option("--sumstats", type=INPUT, help="A GWAS's results. The genotypes are then only a panel for LD."),
-    option(
-        "--sumstats-columns",
-        metavar="a1=EA,p=PVAL",
-        multiple=True,
-        callback=parsed(names),
-        help="Name its columns.  [default: from the header]",
-    ),
+    name_list("--sumstats-columns", "a1=EA,p=PVAL", help="Name its columns.  [default: from the header]"),
     option("--n", type=COUNT, help="Its sample size.  [default: from the file]"),
     option("--info", type=FRACTION, help="Drop its SNPs with a lower imputation quality."),
 ]
@@ -129,28 +128,13 @@ COHORT = [
     option("--pheno", type=INPUT, help="A table of traits.  [default: the .fam's trait]"),
     once("--pheno-name", metavar="NAME", help="The trait's column, if there are several."),
     option("--covar", type=INPUT, multiple=True, help="A table of covariates. Repeatable."),
-    option(
-        "--covar-name",
-        metavar="A,B",
-        multiple=True,
-        callback=parsed(names),
-        help="The covariates to use; PC1-PC10 is a range.  [default: all]",
+    name_list("--covar-name", help="The covariates to use; PC1-PC10 is a range.  [default: all]"),
+    name_list("--categorical", help="Covariates whose numbers are categories."),
+    name_list("--continuous", help="Covariates that get one slope, however few their values."),
+    name_list(
+        "--missing-code", default=defaults.MISSING_CODES, help="Numbers that mean missing, in traits and covariates."
     ),
-    option(
-        "--categorical",
-        metavar="A,B",
-        multiple=True,
-        callback=parsed(names),
-        help="Covariates whose numbers are categories.",
-    ),
-    option(
-        "--missing-code",
-        metavar="A,B",
-        multiple=True,
-        default=defaults.MISSING_CODES,
-        callback=parsed(names),
-        help="Numbers that mean missing, in traits and covariates.",
-    ),
+    name_list("--real-values", help="Traits or covariates in which numbers that look like such codes are real."),
     option("--rank-normalise", is_flag=True, help="Replace a quantitative trait by the normal scores of its ranks."),
     option(
         "--mixed-model",

@@ -12,9 +12,18 @@ from gwaspath.io.genotypes.fileset import prefixes
 from gwaspath.io.paths import fileset_files
 from gwaspath.result import COHORT_FILES, Meta
 
-_LISTS = ("bfile", "pfile", "covar_name", "categorical", "missing_code", "sumstats_columns")
+_LISTS = (
+    "bfile",
+    "pfile",
+    "covar_name",
+    "categorical",
+    "continuous",
+    "missing_code",
+    "real_values",
+    "sumstats_columns",
+)
 # These describe people's own traits, and those describe a file of summary statistics.
-_OF_PEOPLE = ("pheno", "covar", "trait_type", "strata", "categorical", "rank_normalise")
+_OF_PEOPLE = ("pheno", "covar", "trait_type", "strata", "categorical", "continuous", "real_values", "rank_normalise")
 _OF_SUMSTATS = ("sumstats_columns", "n", "info")
 
 
@@ -39,7 +48,9 @@ class Cohort:
     hwe: float | None = None
     pfile: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    continuous: Sequence[str] = ()
     missing_code: Sequence[str | float] = defaults.MISSING_CODES
+    real_values: Sequence[str] = ()
     rank_normalise: bool = False
     mixed_model: str = defaults.MIXED_MODELS[0]
     sumstats: Path | None = None
@@ -74,8 +85,9 @@ class Cohort:
                     else "needs --sumstats"
                 )
                 raise InputError(f"--{name.replace('_', '-')} {why}")
-        if self.categorical and not self.covar:
-            raise InputError("--categorical needs --covar")
+        for name in ("categorical", "continuous"):
+            if getattr(self, name) and not self.covar:
+                raise InputError(f"--{name} needs --covar")
 
     @property
     def prefixes(self) -> list[str]:
@@ -86,6 +98,10 @@ class Cohort:
     def codes(self) -> list[str]:
         """The codes for missing, as text."""
         return [str(code) for code in self.missing_code]
+
+    def vouches_for(self, column: str) -> bool:
+        """Whether `real_values` names a trait or covariate, in any letter case."""
+        return column.lower() in map(str.lower, self.real_values)
 
     def paths(self, option: str) -> list[Path]:
         """The files given to one of the options in `COHORT_FILES`."""

@@ -69,12 +69,20 @@ def covariate_names(tables: Sequence[SampleTable], names: Sequence[str], strata:
 
 
 def read_covariate(
-    table: SampleColumns, name: str, categorical: bool, samples: Sequence[SampleKey], kept: np.ndarray
+    table: SampleColumns,
+    name: str,
+    categorical: bool | None,
+    real: bool,
+    samples: Sequence[SampleKey],
+    kept: np.ndarray,
 ) -> Covariate:
-    """A column as a covariate. It is `categorical` if the user or the file says so; `kept` masks the samples in use."""
+    """A column as a covariate, for the mask of samples `kept`.
+
+    `categorical` is what the user or the file says, if anything. If its values are `real`, none is taken for a code.
+    """
     column = table.columns[name]
     text = column.text_share()
-    if text >= 0.5 or (categorical and text):
+    if (text >= 0.5 and categorical is None) or (categorical and text):
         own = table.per_sample(column.labels())
         private = _identifies(set(own) - {""}, own[own != ""], table, samples)
         for label in sorted(filter(_MAY_MEAN_MISSING.fullmatch, [] if private else set(own))):
@@ -87,8 +95,9 @@ def read_covariate(
         values = column.numbers(private=bool(text) and _has_ids(set(column.labels()), table, samples))
         own = table.per_sample(values)
         given = own[~np.isnan(own)]
-        if not categorical:
-            refuse_codes(column, values, own[kept], are_levels(name, given), "give it to --categorical, or ")
+        if not categorical and not real:
+            levels = categorical is None and are_levels(name, given)
+            refuse_codes(column, values, own[kept], levels, "give it to --categorical, or " * (categorical is None))
         # Past this many values a column can never be categories, so none of them is ever shown.
         distinct = np.unique(given)[:1000]
         private = _identifies({f"{value:.15g}" for value in distinct}, given, table, samples)

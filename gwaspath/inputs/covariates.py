@@ -2,6 +2,7 @@
 
 import logging
 import re
+import shlex
 import unicodedata
 from dataclasses import dataclass
 
@@ -45,7 +46,7 @@ class Covariate:
 
     name: str
     values: np.ndarray
-    categorical: bool = False  # numbers may also turn out to be levels, among the samples that are analysed
+    categorical: bool | None = None  # None leaves it to `are_levels`, among the samples that are analysed
     private: bool = False  # the values could name people, and are never shown
 
     def missing(self) -> np.ndarray:
@@ -81,13 +82,13 @@ class CovariateMatrix:
     def add(self, covariate: Covariate, dropped: Dropped) -> None:
         """Add a covariate, as indicators of all but its first category if it has categories."""
         columns, remedy = {covariate.name: covariate.values}, "leave it out with --covar-name"
-        inferred = not covariate.categorical and are_levels(covariate.name, covariate.values)
+        inferred = covariate.categorical is None and are_levels(covariate.name, covariate.values)
         if covariate.categorical or inferred:
             columns = self._indicators(covariate, self._pooled(covariate.values) if inferred else covariate.values)
         if len(columns) > 1:
             self.categorical[covariate.name] = len(columns)
             remedy += ", merge the category with another, or --remove its samples"
-            remedy += "; to fit one slope instead, add 0.5 to the whole column" * inferred
+            remedy += f"; to fit one slope instead, give --continuous {shlex.quote(covariate.name)}" * inferred
             first = next(iter(columns))
             self._refuse_trait(first, columns.pop(first), remedy)
         for name, values in columns.items():
@@ -153,10 +154,11 @@ class CovariateMatrix:
                     "covariate %s has both %r and %r, which count as two categories", covariate.name, other, name
                 )
         logger.info(
-            "covariate %s has the categories %s%s",
+            "covariate %s has the categories %s%s%s",
             covariate.name,
             examples(names, 10),
             ": they are numbered, since its values could name people" * bool(covariate.private),
+            " (--continuous fits one slope instead)" * (covariate.categorical is None),
         )
         return {f"{covariate.name}={name}": (index == i) * 1.0 for i, name in enumerate(names)}
 

@@ -1,6 +1,7 @@
 """Values that stand apart from the rest of a trait or covariate: codes for missing, and gross outliers."""
 
 import re
+import shlex
 
 import numpy as np
 
@@ -103,7 +104,8 @@ def refuse_codes(column: Column, values: np.ndarray, used: np.ndarray, levels: b
             f"column {shown(column.name)} of {column.path} has {', '.join(f'{code:.15g}' for code in codes)} in "
             f"{count:,} {'sample' if count == 1 else 'samples'}, apart from its other values "
             f"({np.nanmin(rest):g} to {np.nanmax(rest):g}). If that means missing, give "
-            f"{missing_code_option(codes, column)} or write NA. If it is real, {remedy}add 0.5 to the whole column"
+            f"{missing_code_option(codes, column)} or write NA. If it is real, {remedy}"
+            f"give --real-values {shlex.quote(column.name)}"
         )
 
 

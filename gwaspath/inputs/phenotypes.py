@@ -11,7 +11,7 @@ from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.covariate_tables import covariate_names, expand_names, read_covariate, read_strata
 from gwaspath.inputs.covariates import Covariate, CovariateMatrix
 from gwaspath.inputs.roster import Roster
-from gwaspath.inputs.traits import Trait, column_trait, fam_trait, refuse_outliers, trait_name
+from gwaspath.inputs.traits import Trait, column_trait, fam_trait, refuse_outliers, trait_column
 from gwaspath.io.genotypes.fam import MALE
 from gwaspath.io.sample_table import SampleColumns, SampleTable, read_sample_list
 from gwaspath.io.text import shown
@@ -72,7 +72,7 @@ def read_phenotypes(roster: Roster, cohort: Cohort, dropped: Dropped, with_trait
 
     trait = None
     if pheno:
-        name = trait_name(pheno, cohort.pheno_name, cohort.strata)
+        name = trait_column(pheno, cohort.pheno_name, cohort.strata)
         found = read(pheno, [name], "--pheno")
         trait = column_trait(found.columns[name], found.rows, kept, cohort)
         kept = dropped.samples(kept, found.rows < 0, "not in --pheno")
@@ -92,7 +92,9 @@ def read_phenotypes(roster: Roster, cohort: Cohort, dropped: Dropped, with_trait
         found = read(table, names, flag)
         kept = dropped.samples(kept, found.rows < 0, f"not in {flag}")
         for name in names:
-            covariate = read_covariate(found, name, (t, name) in categorical, roster.keys, kept)
+            covariate = read_covariate(
+                found, name, categorical.get((t, name)), cohort.vouches_for(name), roster.keys, kept
+            )
             if not covariates.setdefault(name, covariate).equals(covariate, kept):
                 raise InputError(f"{table.path} and an earlier --covar differ on {shown(name)}: rename one of them")
     for covariate in covariates.values():
@@ -122,13 +124,20 @@ def _strata_table(tables: list[SampleTable], name: str | None) -> SampleTable | 
     raise InputError(f"--strata {shown(name)} is no column of --covar or --pheno: {offers or 'give one'}")
 
 
-def _categorical(tables: list[SampleTable], chosen: list[list[str]], cohort: Cohort) -> set[tuple[int, str]]:
-    """The columns that the user or an Oxford file calls categories."""
-    named = expand_names(tables, cohort.categorical, "--categorical")
-    for t, name in sorted(named):
-        if name not in chosen[t] and name.lower() != (cohort.strata or "").lower():
-            raise InputError(f"--categorical {shown(name)} is not among the covariates: add it to --covar-name")
-    return named | {(t, name) for t, table in enumerate(tables) for name, kind in table.types.items() if kind == "D"}
+def _categorical(tables: list[SampleTable], chosen: list[list[str]], cohort: Cohort) -> dict[tuple[int, str], bool]:
+    """Whether a column has categories, where the user or else an Oxford file says."""
+    said: dict[tuple[int, str], bool] = {}
+    for flag, names, answer in (
+        ("--categorical", cohort.categorical, True),
+        ("--continuous", cohort.continuous, False),
+    ):
+        for t, name in sorted(expand_names(tables, names, flag)):
+            if name not in chosen[t] and name.lower() != (cohort.strata or "").lower():
+                raise InputError(f"{flag} {shown(name)} is not among the covariates: add it to --covar-name")
+            if said.setdefault((t, name), answer) != answer:
+                raise InputError(f"{shown(name)} cannot be both --categorical and --continuous")
+    discrete = [(t, name) for t, table in enumerate(tables) for name, kind in table.types.items() if kind == "D"]
+    return dict.fromkeys(discrete, True) | said
 
 
 def refuse_nobody(kept: np.ndarray, dropped: Dropped) -> None:

@@ -38,7 +38,7 @@ def column_trait(column: Column, rows: np.ndarray, kept: np.ndarray, cohort: Coh
     """A column as a trait, given each sample's row or -1, and the mask of those `kept` so far."""
     values, coding = read_trait(column, cohort.trait_type)
     own = np.where(rows >= 0, values[rows], np.nan)
-    if not coding:
+    if not coding and not cohort.vouches_for(column.name):
         refuse_codes(column, values, own[kept])
     return Trait(column.name, column.path, own, coding, cohort.rank_normalise and not coding)
 
@@ -55,7 +55,7 @@ def fam_trait(roster: Roster, kept: np.ndarray, cohort: Cohort) -> Trait:
     return column_trait(columns[0], roster.calls.columns[0], kept, cohort)
 
 
-def trait_name(table: SampleTable, name: str | None, strata: str | None) -> str:
+def trait_column(table: SampleTable, name: str | None, strata: str | None) -> str:
     """The table's spelling of `name`; without one, its only column that could be a trait."""
     if name is not None:
         return table.spelled(name)

@@ -86,6 +86,18 @@ def test_the_option_that_the_refusal_offers_equals_na(cohort, table, name, codes
         cohort.study(pheno_name="QT", rank_normalise=True)
 
 
+@pytest.mark.parametrize(("table", "name"), [("pheno", "QT"), ("covar", "AGE")])
+def test_real_values_keeps_the_numbers_of_that_column_alone(cohort, table, name):
+    rows = getattr(cohort, table)
+    values = [-1, -1, *cohort.column(cohort.covar, "AGE")[:-2]]
+    cohort.set_column(rows, name, values)
+    for options in ({"real_values": "BMI"}, {"continuous": "AGE"}):
+        with pytest.raises(InputError, match=f"give --real-values {name}$"):
+            cohort.write().study(pheno_name="QT", **options)
+    samples = cohort.study(pheno_name="QT", real_values=name.lower()).samples
+    assert sorted(samples.trait if table == "pheno" else samples.covariates[:, 0]) == sorted(values)
+
+
 def test_missing_code_replaces_minus_nine(cohort):
     cohort.set_column(cohort.pheno, "QT", [i % 25 - 12 for i in range(200)])
     assert len(cohort.write().study(pheno_name="QT").samples.trait) == 192

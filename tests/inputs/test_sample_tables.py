@@ -145,6 +145,11 @@ def test_which_numbers_are_categories(tmp_path):
     assert levels(categorical=["years", "dose"]) == [24, 22, 12, 0, 6]
     with pytest.raises(InputError, match="'BMI' is not among the covariates"):
         levels(categorical="BMI")
+    assert levels(continuous=["centre-few"], categorical="dose") == [0, 0, 0, 0, 6]
+    with pytest.raises(InputError, match="'few' cannot be both"):
+        levels(categorical="few", continuous="few")
+    with pytest.raises(InputError, match="'north' in column 'SITE' is not a number"):
+        cohort.study(continuous="SITE")
 
 
 def test_a_level_without_controls_is_pooled_if_small_and_refused_if_large(cohort):
@@ -153,8 +158,12 @@ def test_a_level_without_controls_is_pooled_if_small_and_refused_if_large(cohort
     samples = cohort.write().study(covar_name="X").samples
     assert samples.covariate_names == ["X=1", "X=2"] and samples.covariates[samples.iid.index(f"s{cases[0]}"), 1] == 1
     cohort.set_column(cohort.covar, "X", [7 if i in cases[:15] else i % 3 for i in range(61)])
-    with pytest.raises(InputError, match="'X=7' separates"):
+    with pytest.raises(InputError, match=r"'X=7' separates.*give --continuous X$"):
         cohort.write().study(covar_name="X")
+    samples = cohort.study(covar_name="X", continuous="X", real_values="X").samples
+    assert samples.covariate_names == ["X"] and sorted(samples.covariates[:, 0]) == sorted(
+        cohort.column(cohort.covar, "X")
+    )
 
 
 @pytest.mark.parametrize(

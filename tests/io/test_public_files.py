@@ -11,7 +11,7 @@ from gwaspath.errors import InputError
 from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.covariate_tables import read_covariate
 from gwaspath.inputs.map_snps import map_snps
-from gwaspath.inputs.traits import column_trait, trait_name
+from gwaspath.inputs.traits import column_trait, trait_column
 from gwaspath.io.annot import read_annot
 from gwaspath.io.builds import LENGTHS
 from gwaspath.io.gene_table import read_gene_table
@@ -126,7 +126,7 @@ def test_trait(data, name, skip, ids, trait, column, case):
     path = data / "pheno" / f"{name}.gz"
     lines = rows(path)[skip:][::-1]
     table = SampleTable(path, [(line[ids[0]], line[ids[1]]) for line in lines], "PHENO")
-    read = table.read([trait := trait_name(table, trait, None)])
+    read = table.read([trait := trait_column(table, trait, None)])
     found = column_trait(read.columns[trait], read.rows, read.rows >= 0, Cohort())
     expected = np.array([np.nan if line[column] in ("NA", "-9") else float(line[column]) for line in lines])
     assert (found.coding is not None) == (case is not None)
