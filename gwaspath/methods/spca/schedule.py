@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -58,24 +59,35 @@ def _keep_draws(job: Job, source: Source, spare: int) -> int:
     return spare - kept * FLOAT32 * source.width
 
 
+def _fitting(costs: np.ndarray, room: int) -> list[slice]:
+    """All of `costs` if they fit in `room`. Or else runs of about half of it, which leaves some for threads."""
+    size = room if costs.sum() <= room else max(room // 2, 1)
+    cuts = np.flatnonzero(np.diff((np.cumsum(costs) - 1) // size, prepend=-1, append=-1))
+    return [slice(first, stop) for first, stop in pairwise(cuts.tolist())]
+
+
 def by_loci(job: Job, study: Study, source: Source, shard: Shard, keep: Keep[Kept], runtime: Runtime) -> list[Kept]:
-    """All of a shard's pathways in one round, with threads over tiles and over pathways."""
+    """A shard's pathways, in one round if they fit, with threads over tiles and over pathways."""
     sets, tiling, width = distinct_pathways(study), Tiling(study), source.width
     sets = [sets[i] for i in shard.select([len(twins[0].snps) for twins in sets])]
     if not sets:
         return []
     pathways, m = [twins[0] for twins in sets], len(tiling.snps)
     sizes, batch = [len(pathway.snps) for pathway in pathways], batch_draws(m)
-    numbers = int((np.diff(tiling.segment_bounds) ** 2).sum()) + m * batch + _PER_MEMBER * sum(sizes)
-    tallies = 2 * FLOAT64 * job.max_draws * len(sets)
-    shared = _shared_bytes(job, source, sets) + FLOAT32 * numbers + FLOAT64 * m * len(GRID) + tallies
+    numbers = int((np.diff(tiling.segment_bounds) ** 2).sum()) + m * batch
+    shared = _shared_bytes(job, source, sets) + FLOAT32 * numbers + FLOAT64 * m * len(GRID)
     near, tile = nearby_snps(study, pathways), int(np.diff(tiling.bounds).max())
     vectors = (max(near, tile) + _WORK_VECTORS) * width
     each = FLOAT32 * (vectors + max(2 * near**2, _PER_DRAW * batch * max(sizes)))
+    # Each pathway's SNPs, and its draws with and without the top locus.
+    own = FLOAT32 * _PER_MEMBER * np.array(sizes) + 2 * FLOAT64 * job.max_draws
+    rounds = _fitting(own, runtime.spare - shared - each)
+    shared += max(int(own[part].sum()) for part in rounds)
     workers = runtime.workers(f"spca on {width:,} samples and {m:,} SNPs", shared, each)
     stay = m * source.snp_bytes <= _keep_draws(job, source, runtime.spare - shared - workers * each)
     runtime = replace(runtime, threads=workers)
-    return _run(job, LocalReader(study, source, tiling, pathways, stay, runtime), sets, keep, runtime)
+    reader = LocalReader(study, source, tiling, pathways, stay, runtime)
+    return [kept for part in rounds for kept in _run(job, reader, sets[part], keep, runtime)]
 
 
 def _rounds(group: Group) -> list[list[list[Pathway]]]:

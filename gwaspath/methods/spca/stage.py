@@ -172,7 +172,8 @@ def spca(
     drawn = None
     if runtime.shared is not None:
         key = "spca draws", thresholds, max_draws, seed, hash(tuple(each.snps.tobytes() for each in study.pathways))
-        drawn = runtime.once(key, FLOAT64 * max_draws * len(study.pathways), dict[str, list[np.ndarray]])
+        made = runtime.once(key, FLOAT64 * max_draws * len(study.pathways), dict[str, list[np.ndarray]])
+        drawn = made if key in runtime.shared else None
     job, schedule = Job(max_draws, thresholds == "log", scores, drawn), by_loci if thresholds == "log" else by_groups
     entries = schedule(job, study, source, shard or Shard(1, 1), partial(_entry, study, snps), runtime)
     logger.info("spca: tested %d pathways", sum(entry.row["status"] == "ok" for entry in entries))

@@ -128,6 +128,15 @@ def test_a_job_that_cannot_fit_is_refused_with_its_estimate(study):
     assert Runtime(threads=8, memory=4 * GB).workers("this", GB, GB) == 2
 
 
+def test_pathways_whose_draws_would_not_fit_together_take_turns_to_the_same_result(study):
+    null = with_trait(study, np.random.default_rng(2).normal(size=500))
+    tight, ample = (
+        spca(null, max_draws=500_000, scores=True, runtime=Runtime(threads=1, memory=memory))
+        for memory in (600 * MB, GB)
+    )
+    assert tight.pathways.table == ample.pathways.table and tight.scores.table == ample.scores.table
+
+
 def test_the_papers_procedure_reports_the_gumbel_p_value():
     rng = np.random.default_rng(3)
     study = with_trait(synthetic_study(rng, 200, 3000, 500, 130, (4, 12)), rng.normal(size=200))
