@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -42,6 +43,8 @@ class PanelScores:
 
     people: People | None = None
     dof, snp_bytes, resident = _ENDLESS, 0.0, 0
+    # A PC in which SNPs all but cancel rests on a few of the panel's people, and can vary far more in the study.
+    least_pc_share = 1 / 3
 
     def __init__(self, study: Study, summary: Summary, seed: int) -> None:
         assert study.genotypes
@@ -68,13 +71,15 @@ class PanelScores:
     def gene_pcs(self, genes: np.ndarray, count: int | None, variance: float | None, runtime: Runtime) -> PanelPcs:
         key = "gene PCs", count, variance, hash(tuple(self.study.genes[g].snps.tobytes() for g in genes))
         size = FLOAT32 * self.width * len(genes) * (count or _USUAL_PCS)
-        found = runtime.once(key, size, lambda: summarise(self.study, self.width, genes, count, variance, runtime))
-        return self.pcs_of(genes, found)
+        make = partial(summarise, self.study, self.width, genes, count, variance, runtime, self.least_pc_share)
+        return self.pcs_of(genes, runtime.once(key, size, make))
 
     def pcs_of(self, genes: np.ndarray, found: Summaries) -> PanelPcs:
         """The model of the PCs that were `found` for `genes`."""
         z, places, leads = [], [], []
         for g, loadings, sd in zip(genes, found.loadings, found.sd, strict=True):
+            if not len(loadings):  # a cohort's covariates explain the whole gene
+                continue
             snps = self.study.genes[g].snps
             z.append(loadings @ (self.z[snps] * sd) / np.sqrt(self.width))
             # A gene lies where its first PC is centred.

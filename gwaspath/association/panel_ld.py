@@ -1,5 +1,6 @@
 """A panel's tapered LD: as a matrix, and as normal draws that have exactly that covariance."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
@@ -42,17 +43,23 @@ class Noise:
 
     def __init__(self, n: int, n_windows: int, seed: int, keep: int = 0) -> None:
         self._n, self._n_windows, self._seed, self._keep = n, n_windows, seed, max(keep, _USUAL_DRAWS)
+        self._sequence: np.ndarray | None = None
+        self._lock = threading.Lock()
 
     def _made(self, first: int, stop: int) -> np.ndarray:
         chunks = range(first // _CHUNK, -(-stop // _CHUNK))
-        made = [
-            np.random.default_rng([self._seed, 2, c]).standard_normal((_CHUNK, self._n), np.float32) for c in chunks
-        ]
-        return np.vstack(made)[first % _CHUNK :][: stop - first]
+        made = np.empty((len(chunks), _CHUNK, self._n), np.float32)
+        for chunk, own in zip(chunks, made, strict=True):
+            np.random.default_rng([self._seed, 2, chunk]).standard_normal(dtype=np.float32, out=own)
+        return made.reshape(-1, self._n)[first % _CHUNK :][: stop - first]
 
-    @cached_property
+    @property
     def _kept(self) -> np.ndarray:
-        return self._made(0, self._keep + self._n_windows + 1)
+        # It can take half of the memory, so threads that ask at once must not each make it.
+        with self._lock:
+            if self._sequence is None:
+                self._sequence = self._made(0, self._keep + self._n_windows + 1)
+        return self._sequence
 
     def _signs(self, count: int, *key: int) -> np.ndarray:
         return np.random.default_rng([self._seed, *key]).integers(2, size=(count, self._n), dtype=np.int8) * 2 - 1

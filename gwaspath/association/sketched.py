@@ -81,6 +81,9 @@ class Sketch:
 class SketchedScores(PanelScores):
     """Implements `scores.Source`. What only people allow still comes from the `exact` source."""
 
+    # The sketch is of the very people behind the scores, so even a faint PC has its true variance.
+    least_pc_share = 0
+
     def __init__(self, study: Study, exact: Individuals, sketch: Sketch, seed: int) -> None:
         super().__init__(replace(study, genotypes=sketch), Summary(sketch.z, exact.width, WIDTH), seed)
         self._exact, self.people, self.resident = exact, exact.people, sketch.folded.nbytes

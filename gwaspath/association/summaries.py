@@ -24,9 +24,18 @@ class Summaries:
 
 
 def summarise(
-    study: Study, n: int, genes: np.ndarray, count: int | None, variance: float | None, runtime: Runtime
+    study: Study,
+    n: int,
+    genes: np.ndarray,
+    count: int | None,
+    variance: float | None,
+    runtime: Runtime,
+    least_share: float = 0,
 ) -> Summaries:
-    """The PCs of `genes` in the study's `n` people: `count` each, or enough for a share `variance`."""
+    """The PCs of `genes` in the study's `n` people: `count` each, or enough for a share `variance`.
+
+    A PC after the first is left out if it has under `least_share` of the variance that it would have without LD.
+    """
     sizes = np.array([len(study.genes[g].snps) for g in genes])
     tasks = np.split(np.arange(len(genes)), 1 + np.flatnonzero(np.diff(np.cumsum(sizes) * n // _DECODE_VALUES)))
     largest = int(sizes.max())
@@ -41,14 +50,18 @@ def summarise(
         scale = np.sqrt(study.snps.copies[study.genes[g].snps], dtype=np.float32)
         return gene_loadings(own * scale[:, None], count, variance) * scale
 
+    def pcs_of(g: int, own: np.ndarray) -> tuple[np.ndarray, ...]:
+        weights, lengths = loadings_of(g, own), np.sqrt(np.einsum("ij,ij->i", own, own))
+        cancelled = least_share * np.square(weights * lengths).sum(axis=1) > n
+        if cancelled[1:].any():
+            weights = weights[np.r_[True, ~cancelled[1:]]]
+        return weights, weights @ own, lengths
+
     def work(task: np.ndarray) -> list[tuple[np.ndarray, ...]]:
         assert study.genotypes
         genotypes = study.genotypes.centred(np.concatenate([study.genes[g].snps for g in genes[task]]))
         parts = np.split(genotypes, np.cumsum(sizes[task])[:-1])
-        return [
-            (weights := loadings_of(g, own), weights @ own, np.sqrt(np.einsum("ij,ij->i", own, own)))
-            for g, own in zip(genes[task], parts, strict=True)
-        ]
+        return list(map(pcs_of, genes[task], parts))
 
     # In rounds, into an array that grows in place: joining the parts at the end would hold the PCs twice.
     pcs, filled = np.empty((len(genes), n), np.float32), 0

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -54,6 +56,17 @@ def test_a_replicate_does_not_depend_on_its_batch_its_block_or_what_is_kept(link
     assert not np.allclose(linked.scores(2).block(snps).scores(1, 3), whole[:, 1:3])
 
 
+def test_kept_draws_take_their_planned_memory_however_many_threads_ask(linked):
+    source = linked.scores(1)
+    source.keep(20_000)
+    block = source.block(np.arange(60))
+    tracemalloc.start()
+    Runtime(threads=4).map("", lambda _: block.scores(1, 33), range(4))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 1 <= peak / (4 * source.width * 20_000) < 1.2
+
+
 def test_sums_and_residuals_have_the_tapered_variance(linked):
     block, weights = linked.scores(1).block(np.arange(60)), np.random.default_rng(1).normal(size=(3, 60)).astype("f4")
     covariance, scores = block.covariance(), block.scores(0, 1)
@@ -81,6 +94,16 @@ def test_gene_pcs_given_others_are_those_of_the_dense_algebra(linked):
     plain = pcs.scores(0, 8001) * np.sqrt(pcs.n)
     np.testing.assert_allclose(given.scores(0, 5) * np.sqrt(pcs.n), (plain - slopes @ plain[known])[:, :5], atol=1e-4)
     assert np.abs(np.cov(plain[:, 1:]) - whole).max() < 5 * np.sqrt(2 / 8000)
+
+
+def test_a_pc_that_rests_on_one_of_the_panels_people_is_left_out():
+    """Two SNPs differ in one of 500, and in the study in one of 50. Their contrast's z would have a variance of 10."""
+    first, unlinked = np.random.default_rng(0).binomial(2, 0.3, (2, 500))
+    twin = np.where(np.arange(500) == first.argmax(), 1, first)
+    study = make_study(np.array([first, twin, unlinked]), np.ones(3, int), np.arange(3), [np.arange(3)], [])
+    assert len(study.scores(1).gene_pcs(np.arange(1), 3, None, ONE).gene) == 3
+    pcs = with_z(study, np.array([0.35, -0.35, 0])).scores(1).gene_pcs(np.arange(1), 3, None, ONE)
+    np.testing.assert_allclose(pcs.z, [0, 0], atol=0.05)
 
 
 @pytest.fixture(scope="module")

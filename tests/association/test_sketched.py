@@ -66,6 +66,15 @@ def test_effects_and_scores_are_still_those_of_the_people(exact, sketched):
         assert np.corrcoef(scores)[0, 1] > 0.95 and scores[0].std() == pytest.approx(scores[1].std(), rel=0.1)
 
 
+def test_a_gene_that_the_covariates_explain_leaves_hiscom(people):
+    gene = min(people.pathways[0].genes, key=lambda g: len(people.genes[g].snps))
+    covariates = people.genotypes.centred(people.genes[gene].snps).T
+    exact = with_trait(people, np.random.default_rng(3).normal(size=LARGE), False, covariates)
+    found, true = (hiscom(study, draws=20, scores=True, runtime=ONE) for study in (with_shortcut(exact, ONE), exact))
+    assert set(found.genes.table["gene"].to_pylist()) == set(true.genes.table["gene"].to_pylist())
+    assert people.genes[gene].name not in found.genes.table["gene"].to_pylist()
+
+
 def test_the_papers_thresholds_stay_exact(exact, sketched):
     found, true = (spca(study, thresholds="paper", max_draws=3).pathways for study in (sketched, exact))
     assert found.table == true.table and found.meta["draws"] == "exact"
