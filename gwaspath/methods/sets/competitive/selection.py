@@ -79,7 +79,7 @@ def _alternatives(search: _Search, chosen: Sequence[int], one: int, overlapping:
 def select(contest: Contest, known: Sequence[np.ndarray], start: Standing, level: float) -> list[Selected]:
     """The findings, in order. `start` tests all sets given the `known` ones, and a finding needs p <= `level`."""
     search = _Search(contest, known, start)
-    chosen = _chosen(search, -ndtri(level))
+    chosen = _chosen(search, -float(ndtri(level)))
     if not chosen:
         return []
     overlaps = [search.shared(one, np.ones(len(start.residuals))) > 0 for one in chosen]
