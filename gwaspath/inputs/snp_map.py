@@ -68,7 +68,10 @@ def _read(result: Result, variants: Variants) -> MapRows:
     if kind != "map-snps":
         raise InputError(f"expected a map from map-snps, found a {kind} result")
     if absent := [name for name in _COLUMNS if name not in table.column_names]:
-        raise InputError(f"expected a map from map-snps, found a table without {examples(absent, 6)}")
+        raise InputError(
+            f"expected a map from map-snps, found a table without {examples(absent, 6)}: "
+            f"between tabs, it has {examples(table.column_names, 8)}"
+        )
     made_from = result.meta.get("counts", {}).get("variants", len(variants))
     if made_from != len(variants):
         raise InputError(

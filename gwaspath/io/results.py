@@ -23,6 +23,7 @@ from gwaspath.io import tsv
 from gwaspath.io.atomic import atomic_outputs, is_stream, writing
 from gwaspath.io.batches import write_parquet
 from gwaspath.io.lineage import is_genotype_file, is_input, is_upstream
+from gwaspath.io.text import unpacked
 from gwaspath.result import FORMAT_VERSION, Meta, Result
 
 _OPENING = b"##gwaspath"
@@ -186,8 +187,9 @@ def read_result(path: Path | str) -> Result:
     name = "standard input" if str(path) == "-" else str(path)
     try:
         data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
-        if data.startswith(_GZIP):
-            data = gzip.decompress(data)
+        if not data.startswith((_OPENING, b"PAR1")):
+            with unpacked(Path(name), BytesIO(data)) as stream:
+                data = stream.read()
         data = data.removeprefix(codecs.BOM_UTF8)
         if not data or data.isspace():
             raise ValueError("it is empty. Did an earlier stage fail?")
@@ -195,11 +197,9 @@ def read_result(path: Path | str) -> Result:
         names = result.table.column_names
         if len(set(names)) < len(names):
             raise ValueError(f"column {max(names, key=names.count)!r} appears twice")
-    except EOFError as error:
-        raise InputError(f"cannot read {name}: it is cut off: the gzip stream ends early") from error
     except (json.JSONDecodeError, TypeError, AttributeError) as error:
         raise InputError(f"cannot read {name}: its metadata is damaged ({error})") from error
-    except (OSError, ValueError, zlib.error, pa.ArrowException) as error:
+    except (OSError, ValueError, pa.ArrowException) as error:
         cause = getattr(error, "strerror", None) or str(error)[:300]
         raise InputError(f"cannot read {name}: {cause}") from error
     return result

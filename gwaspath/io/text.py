@@ -79,9 +79,15 @@ def open_binary(path: Path) -> Iterator["io.BufferedReader[Any]"]:
         reading(path),
         # Given a descriptor and no name, xopen goes by the content: browsers unpack a file and leave its ".gz".
         os.fdopen(os.dup(0) if str(path) == "-" else os.open(path, os.O_RDONLY), "rb") as file,
-        xopen(file, "rb", threads=0) as content,
-        io.BufferedReader(_Decompressed(path, content)) as stream,
+        unpacked(path, file) as stream,
     ):
+        yield stream
+
+
+@contextmanager
+def unpacked(path: Path, file: BinaryIO) -> Iterator["io.BufferedReader[Any]"]:
+    """As `open_binary`, for the open `file` at `path`."""
+    with xopen(file, "rb", threads=0) as content, io.BufferedReader(_Decompressed(path, content)) as stream:
         for start, kind in _NOT_TEXT.items():
             if re.match(start, stream.peek(), re.DOTALL):
                 raise InputError(f"{path} is {kind}")

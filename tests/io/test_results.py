@@ -1,5 +1,6 @@
 import gzip
 import io
+import lzma
 import sys
 
 import pyarrow as pa
@@ -92,7 +93,7 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, name):
     write_result(Result(awkward().table.slice(0, 3), META), tmp_path / name)
     data = (tmp_path / name).read_bytes()
     for length in range(4, len(data) - 1, 7):
-        with pytest.raises(InputError, match="cut off"):
+        with pytest.raises(InputError, match="cut[ -]off"):
             read_bytes(tmp_path, data[:length])
 
 
@@ -122,3 +123,13 @@ def test_a_bare_table_keeps_names_as_text_in_a_spreadsheet(tmp_path):
         *(f"{name}\t-1.5" for name in names[8:]),
     ]
     assert read_result(tmp_path / "t.tsv").table["pathway"].to_pylist() == names
+
+
+def test_results_are_unpacked_and_named_as_other_text_is(tmp_path):
+    write_result(awkward(), path := tmp_path / "r.tsv")
+    expected, data = read_result(path), path.read_bytes()
+    path.write_bytes(lzma.compress(data))
+    assert read_result(path) == expected
+    path.write_bytes(data.decode().encode("utf-16"))
+    with pytest.raises(InputError, match="iconv -f UTF-16"):
+        read_result(path)
