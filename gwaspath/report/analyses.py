@@ -31,7 +31,7 @@ SELECTION_COLUMNS = {
     "alternatives": pa.string(),
 }
 # Rows of this method are gene properties, not pathways.
-PROPERTY = "property"
+PROPERTY_METHOD = "property"
 _KEYS = dict.fromkeys(("pathway", "trait", "method", "analysis", "lead_pathway"), pa.string())
 _METHOD_OF_KIND = {"fit-null": "spca", "spca": "spca", "hiscom": "hiscom"}
 _METHOD_ORDER = {"spca": 0, "hiscom": 1, "artp": 2}
@@ -69,7 +69,7 @@ class Analysis:
 
     @property
     def _recorded_size(self) -> int:
-        return 0 if self.method == PROPERTY else self.meta.get("counts", {}).get("pathways", 0)
+        return 0 if self.method == PROPERTY_METHOD else self.meta.get("counts", {}).get("pathways", 0)
 
     @cached_property
     def _implied_size(self) -> float:
@@ -115,7 +115,7 @@ class Analysis:
     @property
     def conditions(self) -> list[str]:
         """The pathways that the test was conditioned on."""
-        stage = {"hiscom": "hiscom", **dict.fromkeys(("competitive", "magma", PROPERTY), "set-test")}.get(
+        stage = {"hiscom": "hiscom", **dict.fromkeys(("competitive", "magma", PROPERTY_METHOD), "set-test")}.get(
             self.method, ""
         )
         return self.parameters(stage).get("condition") or []

@@ -8,7 +8,7 @@ from typing import Any
 
 from gwaspath.errors import InputError
 from gwaspath.report import wording
-from gwaspath.report.analyses import PROPERTY, Analysis, by_trait, rank_key
+from gwaspath.report.analyses import PROPERTY_METHOD, Analysis, by_trait, rank_key
 from gwaspath.report.evidence import SELF_CONTAINED, SEVERAL, UNKNOWN, Evidence, pathways_of
 from gwaspath.report.genes import GENE_TABLES, Genes, genes_by_trait
 from gwaspath.report.loci import AssociatedLocus, Loci, loci_of
@@ -160,7 +160,7 @@ def findings_of(results: Sequence[Result], fdr: float) -> list[Findings]:
     genes = genes_by_trait([result for result in results if result.meta.get("kind") in GENE_TABLES], traits)
     found = []
     for analyses, own in zip(traits, genes, strict=True):
-        properties = [each for each in analyses if each.method == PROPERTY]
+        properties = [each for each in analyses if each.method == PROPERTY_METHOD]
         if len(properties) == len(analyses):
             raise InputError("report needs pathway results beside those of gene properties: give the whole table")
         found.append(Findings([each for each in analyses if each not in properties], properties, own, fdr))
