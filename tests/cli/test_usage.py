@@ -128,3 +128,11 @@ def test_a_text_input_from_standard_input(command, small):
     piped = subprocess.run([*GWASPATH, *arguments, "-"], input=sets, capture_output=True, text=True, check=True)
     from_file = command(*arguments, small / "sets.gmt")
     assert piped.stdout.partition("##columns")[2] == from_file.stdout.partition("##columns")[2] != ""
+
+
+@pytest.mark.parametrize("flag", ["--continuous", "--real-values"])
+def test_lists_of_columns_reach_the_cohort(flag):
+    context = click.Command("test", params=options.COHORT).make_context(
+        "test", ["--bfile", "study", "--covar", __file__, flag, "A,B", flag, "C"], resilient_parsing=True
+    )
+    assert options.cohort_from(context.params).parameters()[flag[2:].replace("-", "_")] == ["A", "B", "C"]
