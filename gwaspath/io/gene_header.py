@@ -15,14 +15,18 @@ _UCSC_PREFIX = re.compile(r"^[a-z]+[A-Za-z]*[0-9]+\.\w+\.")
 _PLAIN = re.compile(r"position|pos|coordinates?|coord|location|loc(?!us)|onthe|genomic|accession|bp|base|site")
 _BUILD = r"(?:(?:hg|grch|b|build|mm|grcm)?[0-9]{2})?"
 _START, _END = "(?:start|begin|from|left|min)", "(?:end|stop|to|right|max)"
-_OWNERS = ("gene", "(?:chr|chrom|chromosome|seq|seqregion|region|locus|feature|g)?", "(?:tx|transcript|transcription)")
+_OWNERS = (
+    "gene(?:seq)?",
+    "(?:chr|chrom|chromosome|seq|seqregion|region|locus|feature|g)?",
+    "(?:tx|transcript|transcription)",
+)
 # Each role's names, best first.
 _PLACES = {
     "chrom": (f"{_BUILD}(?:gene)?(?:chr|chrom|chromosome)(?:scaffold)?(?:name|id|number|num|no)?{_BUILD}",
               "seq(?:region)?(?:names?|id)|contig|scaffold|txchrom"),
     "start": tuple(f"{_BUILD}(?:{owner}{_START}|{_START}{owner}){_BUILD}0?" for owner in _OWNERS),
     "end": tuple(f"{_BUILD}(?:{owner}{_END}|{_END}{owner}){_BUILD}" for owner in _OWNERS),
-    "strand": (f"{_BUILD}(?:gene|seqregion|tx)?(?:strand|orientation){_BUILD}",),
+    "strand": (f"{_BUILD}(?:gene|chr|seq|seqregion|tx)?(?:strand|orientation){_BUILD}",),
 }  # fmt: skip
 _ENTREZ = re.compile(r"(?:gene)?(?:entrez|ncbi)(?:gene)?(?:formerlyentrezgene)?(?:id)?|egid")
 _GENE_ID = re.compile(

@@ -21,6 +21,7 @@ SAMPLE_ROWS = 200
 
 _SIGNS = ("+", "-")
 _COORDINATE = re.compile(r"[-+]?\d|(NA|\.)$")
+_NOT_AN_END = re.compile(r"(?i)length|size|width|score|count|snps|midpoint|cent(re|er)|(?<![a-z])(len|mid)(?![a-z])")
 _USUAL_CHROMOSOME = re.compile(r"[0-9]{1,2}[A-Za-z]?|[IVX]+|X?Y|MT|[WZ]")
 
 
@@ -75,6 +76,8 @@ def fitted_layout(path: Path, rows: list[Row], is_bed: bool) -> tuple[Layout, li
     body = _below_titles(rows, layout) if layout else rows
     if layout and not body:
         raise InputError(f"{path} lists no genes")
+    if layout and len(body) < len(rows):
+        _refuse_other_meaning(path, rows[-len(body) - 1], body[0], layout)
     # From all over the file, since the first rows of a sorted one can be all of a kind.
     sample = [trimmed(row.fields) for row in body[:: 1 + len(body) // (5 * SAMPLE_ROWS)]]
     if layout is None or not _fits(layout, sample):
@@ -84,6 +87,16 @@ def fitted_layout(path: Path, rows: list[Row], is_bed: bool) -> tuple[Layout, li
             "Give it a header that names the columns gene, chrom, start and end"
         )
     return _completed(layout, sample), body
+
+
+def _refuse_other_meaning(path: Path, above: Row, first: Row, layout: Layout) -> None:
+    """A header whose names are unknown can still show that a column is not one of the gene's ends."""
+    if len(trimmed(above.fields)) == len(trimmed(first.fields)):
+        for name in filter(_NOT_AN_END.search, above.fields[layout.start : layout.end + 1]):
+            raise InputError(
+                f"{path}, line {above.line}: {shown(name)} is not a gene's start or end. "
+                "The table needs the columns gene, chrom, start and end"
+            )
 
 
 def _layout_of(fields: list[str], is_bed: bool) -> Layout | None:

@@ -58,6 +58,7 @@ def listings(path: Path, table: GeneIndex) -> list[Listing]:
 
     if paired := _pairs(path, rows, in_table):
         return paired
+    _check_orientation(path, rows, in_table)
     for number, line in lines:
         _check_separator(path, number, line, tabs)
     rows = _with_lists_split(rows, in_table)
@@ -146,6 +147,27 @@ def _pairs(path: Path, rows: list[Row], in_table: Callable[[str], bool]) -> list
         )
     logger.info("%s has sets in column %d and their genes in column %d", path, name + 1, gene + 1)
     return list(sets.values())
+
+
+def _check_orientation(path: Path, rows: list[Row], in_table: Callable[[str], bool]) -> None:
+    """Refuse a table with genes down its first column, where they would pass for the names of sets.
+
+    Sets can be named for genes, but they list genes, and their first line is no row of names as wide as any.
+    """
+    head, *body = (trimmed(row.fields) for row in rows[:_SAMPLE_ROWS])
+    firsts = [fields[0] for fields in body if fields and fields[0]]
+    if len(firsts) < 3 or 2 * sum(map(in_table, firsts)) <= len(firsts):
+        return
+    headed = len(head) >= max(map(len, body)) and not any(map(in_table, head))
+    is_table = len(set(map(len, body))) == 1
+    if headed or (
+        is_table and not any(in_table(part) for cells in body for part in _split("|".join(cells[1:]), in_table))
+    ):
+        raise InputError(
+            f"{path} has genes down its first column ({examples(firsts)}), as with a set in each column or a line for "
+            "each gene. Give each set a line, with its name first; or a set and a gene on each line, under a header "
+            "that names the columns SET and GENE"
+        )
 
 
 def _split(cell: str, in_table: Callable[[str], bool]) -> list[str]:

@@ -128,3 +128,24 @@ def test_x_as_another_species_number_on_one_side(cohort, autosomes, in_bim, in_g
 def test_x_as_a_number_on_both_sides(cohort, name):
     warnings = other_species(cohort, 38, name, name).meta["warnings"]
     assert any("up to 39, is read as an autosome" in text for text in warnings) == (name == 39)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["S1", "S2", "S3"], ["na"] * 3, SYMBOLS[:3], SYMBOLS[3:6], [*SYMBOLS[6:8], ""]],
+        [["gene", "S1", "S2"], *([101 + i, i % 2, 1] for i in range(9))],
+        [[symbol, f"GO:{i // 3}", "a process"] for i, symbol in enumerate(SYMBOLS)],
+        [[word] for word in ["S1", *SYMBOLS[:4], "END", "S2", *SYMBOLS[4:], "END"]],
+    ],
+    ids=["GMX", "matrix", "a line for each gene", "PLINK's sets"],
+)
+def test_genes_down_the_first_column_are_not_names_of_sets(cohort, rows):
+    with pytest.raises(InputError, match="genes down its first column"):
+        cohort.map(gmt=[write_rows(cohort / "other.txt", rows)])
+
+
+def test_sets_may_be_named_for_genes(cohort):
+    rows = [[symbol, "targets", *SYMBOLS[i + 1 : i + 4]] for i, symbol in enumerate(SYMBOLS[:5])]
+    study = cohort.study(cohort.map(gmt=[write_rows(cohort / "other.txt", rows)]))
+    assert [(pathway.name, len(pathway.genes)) for pathway in study.pathways] == [(name, 3) for name in SYMBOLS[:5]]

@@ -169,3 +169,16 @@ def test_real_refflat_as_refgene(shared, tmp_path):
     rows = [[585, *row[1:], 0, row[0], "unk", "unk", "-1,"] for row in rows]
     table, expected = read_gene_table(write_rows(tmp_path / "refGene.txt", rows)), read_gene_table(path)
     assert loci(table) == loci(expected) and np.array_equal(table.gene, expected.gene)
+
+
+@pytest.mark.parametrize("names", ["start length", "gene_size tss"])
+def test_a_header_that_contradicts_the_layout_is_not_passed_over(tmp_path, names):
+    (path := tmp_path / "genes.txt").write_text(f"gene chr {names}\nFTO 1 1500 62000\nGCK 1 7000 9000\n")
+    with pytest.raises(InputError, match="is not a gene's start or end"):
+        read_gene_table(path)
+
+
+def test_ensembldb_s_names(tmp_path):
+    (path := tmp_path / "genes.txt").write_text("GENESEQSTART GENESEQEND SYMBOL SEQNAME SEQSTRAND\n15 62 FTO 2 -1\n")
+    table = read_gene_table(path)
+    assert (*table.genes.ids, *table.chrom, *table.start, *table.end, *table.strand) == ("FTO", "2", 15, 62, "-")
