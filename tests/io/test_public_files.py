@@ -146,7 +146,7 @@ def test_covariates(data, name, skip, names, columns):
     lines = rows(path)[skip:][::-1]
     table = SampleTable(path, samples := [(row[0], row[1]) for row in lines], "COVAR")
     read = table.read(names or table.names)
-    found = [read_covariate(read, name, False, samples, read.rows >= 0) for name in read.columns]
+    found = [read_covariate(read, name, None, False, samples, read.rows >= 0) for name in read.columns]
     expected = [[c if c.isalpha() else float(c) for c in line[columns]] for line in lines]
     assert [list(row) for row in zip(*(covariate.values for covariate in found), strict=True)] == expected
 

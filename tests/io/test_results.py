@@ -93,7 +93,7 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, name):
     write_result(Result(awkward().table.slice(0, 3), META), tmp_path / name)
     data = (tmp_path / name).read_bytes()
     for length in range(4, len(data) - 1, 7):
-        with pytest.raises(InputError, match="cut[ -]off"):
+        with pytest.raises(InputError, match=r"cut[ -]off"):
             read_bytes(tmp_path, data[:length])
 
 
