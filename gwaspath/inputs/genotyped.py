@@ -70,18 +70,18 @@ class Genotyped:
         kept: np.ndarray,
         trait: np.ndarray | None = None,
         binary: bool = False,
-        oriented: np.ndarray | None = None,
+        rank: np.ndarray | None = None,
     ) -> Passing:
         """Filter `rows` by `geno`, `hwe` and `maf` in the samples `kept`, who may have a `trait`; thin dense data.
 
-        With summary statistics, `oriented` says which of all the variants have an effect of known direction.
+        With summary statistics, all the variants have a `rank`: the higher, the more its statistic says.
         """
         cohort, roster, variants = self.cohort, self.roster, self.variants
         controls = trait == 0 if binary and trait is not None else np.ones(kept.sum(), bool)
         groups = Groups(roster.sex[kept] == MALE, roster.founder[kept], controls)
         thresholds, calls = (cohort.geno, cohort.hwe, cohort.maf), roster.calls.subset(kept)
         dosages, a1_sign, missing_rate = passing_dosages(calls, variants, rows, groups, thresholds, self.dropped, trait)
-        copies = stands_for(variants, dosages, a1_sign, (self._map.gene, self._map.row), oriented)
+        copies = stands_for(variants, dosages, a1_sign, (self._map.gene, self._map.row), rank)
         if copies is not None:
             self.dropped.snps(variants, dosages.rows, copies == 0, NEAR_COPY)
             proxies = np.flatnonzero(copies)

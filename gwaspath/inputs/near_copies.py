@@ -49,7 +49,7 @@ def stands_for(
     dosages: Dosages,
     a1_sign: np.ndarray,
     pairs: tuple[np.ndarray, np.ndarray],
-    oriented: np.ndarray | None,
+    rank: np.ndarray | None,
 ) -> np.ndarray | None:
     """(M,) how many of `dosages` each stands for, which is 0 if it is left out; None unless the data are dense.
 
@@ -58,7 +58,7 @@ def stands_for(
     Along the genome, a SNP joins an earlier one that is kept in just the same genes, so each gene has a proxy of its
     own for each of its SNPs. The first round asks for `CLOSE_R2`. In the second, a SNP that by then stands for m may
     lose (1 - `MIN_R2`) / m of r^2: the more variants could carry a signal, the better their proxy must be.
-    A variant that is not `oriented`, and so is left out of the signed tests, stands only for others that are not.
+    If the variants have a `rank`, none stands for one of a higher rank.
     """
     rows, calls = dosages.rows, dosages.calls
     if not _enabled.get() or not is_dense(variants, rows):
@@ -68,17 +68,17 @@ def stands_for(
         calls = calls.subset(np.arange(people) * _PEOPLE % people < _PEOPLE)
         people = _PEOPLE
     groups = _gene_groups(*pairs, len(variants))[rows] + variants.chrom[rows]
-    signed = np.ones(len(rows), bool) if oriented is None else oriented[rows]
+    ranks = np.zeros(len(rows), np.int8) if rank is None else rank[rows].astype(np.int8)
     for close in (True, False):
         snps = np.flatnonzero(copies)
-        # The ring of SNPs last kept: their calls; and their group, sum, variance, whether they are signed, and index.
+        # The ring of SNPs last kept: their calls; and their group, sum, variance, rank and index.
         ring = np.zeros((_NEIGHBOURS, -(-people // 32)), np.uint64)
         facts, count = np.zeros((_NEIGHBOURS, 5), np.int64), 0
         for start in range(0, len(snps), _CHUNK):
             part = snps[start : start + _CHUNK]
             least = np.full(len(part), CLOSE_R2) if close else 1 - (1 - MIN_R2) / copies[part]
             count = _scan(
-                calls.words(rows[part]), part, least, a1_sign, groups, signed, people, ring, facts, count, copies
+                calls.words(rows[part]), part, least, a1_sign, groups, ranks, people, ring, facts, count, copies
             )
     return copies
 
@@ -108,7 +108,7 @@ def _scan(
     least: np.ndarray,
     a1_sign: np.ndarray,
     groups: np.ndarray,
-    signed: np.ndarray,
+    ranks: np.ndarray,
     people: int,
     ring: np.ndarray,
     facts: np.ndarray,
@@ -135,7 +135,7 @@ def _scan(
             slot = (count - back) % _NEIGHBOURS
             # The ratio of two SNPs' frequencies all but bounds their r^2, which spares most products.
             alike = min(total, facts[slot, 1]) >= least[i] ** 2 * max(total, facts[slot, 1])
-            if alike and facts[slot, 0] == groups[snp] and facts[slot, 3] >= signed[snp]:
+            if alike and facts[slot, 0] == groups[snp] and facts[slot, 3] >= ranks[snp]:
                 covariance = people * _product(minor, ring[slot]) - total * facts[slot, 1]
                 if covariance * covariance >= least[i] * (variance * facts[slot, 2]):
                     copies[facts[slot, 4]] += copies[snp]
@@ -144,7 +144,7 @@ def _scan(
         if copies[snp]:
             slot = count % _NEIGHBOURS
             ring[slot] = minor
-            facts[slot, 0], facts[slot, 1], facts[slot, 2], facts[slot, 3] = groups[snp], total, variance, signed[snp]
+            facts[slot, 0], facts[slot, 1], facts[slot, 2], facts[slot, 3] = groups[snp], total, variance, ranks[snp]
             facts[slot, 4] = snp
             count += 1
     return count

@@ -51,7 +51,8 @@ def summary_study(genotyped: Genotyped, runtime: Runtime) -> Study:
     rows = dropped.snps(variants, rows, np.isnan(found.z[rows]), "in the panel's genes, but with no statistic")
     if not len(rows):
         raise InputError(f"{path} has a statistic for none of the map's SNPs")
-    passing = genotyped.passing(rows, kept, oriented=found.oriented)
+    # A near-copy can stand for a SNP only if it has not lost its sign, or most of its people, where that one has not.
+    passing = genotyped.passing(rows, kept, rank=found.oriented.astype(np.int8) - found.partial)
     rows, oriented = passing.dosages.rows, found.oriented[passing.dosages.rows]
     z = found.z[rows] * np.where(oriented, passing.snps.a1_sign, 1)
     snps = replace(passing.snps, oriented=None if oriented.all() else oriented)

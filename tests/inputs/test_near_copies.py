@@ -7,6 +7,7 @@ from gwaspath.association.summaries import summarise
 from gwaspath.inputs import near_copies
 from gwaspath.inputs.cohort import Cohort
 from gwaspath.inputs.genotyped import Genotyped
+from gwaspath.inputs.load import load_study
 from gwaspath.inputs.near_copies import CLOSE_R2, MIN_R2, NEAR_COPY, every_snp
 from gwaspath.methods.spca.stage import spca
 from gwaspath.runtime import Runtime
@@ -98,9 +99,21 @@ def test_a_snp_without_a_sign_stands_for_none_that_has_one(tmp_path):
         # Two rounds can take r^2 down to 0.73, and missing calls are filled differently here.
         return np.count_nonzero(r2[oriented][:, kept[oriented[kept]]].max(axis=1) < 0.68)
 
-    kept = genotyped.passing(rows, people, oriented=oriented).dosages.rows
+    kept = genotyped.passing(rows, people, rank=oriented).dosages.rows
     assert without_a_signed_proxy(kept) == 0 < without_a_signed_proxy(genotyped.passing(rows, people).dosages.rows)
     assert 0 < (~oriented[kept]).sum() < (~oriented).sum()
+
+
+def test_a_snp_that_was_studied_in_few_people_does_not_take_the_place_of_a_signal(tmp_path):
+    """The file has no signs. Of two copies, the first has a twentieth of the people, and so a far weaker p."""
+    cohort = dense_cohort(tmp_path)
+    cohort.dosages[:] = np.random.default_rng(4).binomial(2, 0.4, cohort.dosages.shape)
+    cohort.dosages[1] = cohort.dosages[0]
+    p, n = np.r_[0.03, 1e-22, np.linspace(0.001, 0.999, SNPS - 2)], [500] + [10_000] * (SNPS - 1)
+    (tmp_path / "gwas.txt").write_text("SNP P N\n" + "".join(f"v{i} {p[i]} {n[i]}\n" for i in range(SNPS)))
+    study = load_study(cohort.write().map(), Cohort([str(cohort / "study")], sumstats=tmp_path / "gwas.txt"))
+    assert study.snps.copies is not None
+    assert study.source.z.max() == pytest.approx(9.812, abs=1e-3)
 
 
 def test_a_genes_first_pc_is_that_of_all_its_variants(tmp_path):
