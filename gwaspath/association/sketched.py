@@ -7,7 +7,7 @@ sums with random signs. Those serve as a panel that has the covariates, the weig
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -105,7 +105,8 @@ class SketchedScores(PanelScores):
         self, pcs: list[tuple[np.ndarray, np.ndarray]], rows: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
         parts = zip(weights, (pcs[row] for row in rows), strict=True)
-        return sum(weight * loadings @ self._exact.genotypes.centred(snps) for weight, (snps, loadings) in parts)
+        terms = (weight * loadings @ self._exact.genotypes.centred(snps) for weight, (snps, loadings) in parts)
+        return reduce(np.add, terms)
 
 
 class Sketcher:

@@ -43,7 +43,7 @@ def score_copies(covariance: np.ndarray) -> np.ndarray:
             # The floor keeps the powers clear of denormal numbers, which are slow.
             r2 = max((row[j] * precision[i]) * (row[j] * precision[j]), np.float32(1e-3))
             r6 = r2 * r2 * r2
-            followers += r6 * r6
+            followers += r6 * r6  # type: ignore[assignment]
             copies[j] += r6 * r6
         copies[i] += followers
     return copies
