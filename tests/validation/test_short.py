@@ -26,6 +26,14 @@ def test_so_they_are_in_confounded_cohorts(scenario):
     found = confounding.one_cohort(scenario, traits=6, n=500, cohort=0)
     for method in confounding.METHODS:
         assert_nominal([p[method] for p, _, _ in found], method)
+    # So few traits would not show a rate of 10%, so the correction itself is checked too.
+    _, metas, plain = zip(*found, strict=True)
+    if scenario == "failing-calls":
+        assert all(any("missingness" in entry["reason"] for entry in meta["dropped"]) for meta in metas)
+    else:
+        expected = ("plain", ["GROUP"]) if scenario == "uneven-variance" else ("mixed", [])
+        assert all((meta["confounding"]["model"], meta["confounding"]["variance"]) == expected for meta in metas)
+        assert np.mean([meta["inflation"]["mean_chi2"] for meta in metas]) < np.mean(plain) - 0.03
 
 
 def test_the_interval_widens_when_a_traits_pathways_agree():
