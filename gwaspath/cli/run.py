@@ -73,7 +73,7 @@ def _cohorts(values: options.Values) -> "list[Cohort]":
         option(
             "--shards",
             type=options.COUNT,
-            help=f"Split spca into this many parts.  [default: 1, or {defaults.SLURM_SHARDS} with --slurm]",
+            help=f"Split spca and set-test into so many parts.  [default: 1, or {defaults.SLURM_SHARDS} with --slurm]",
         ),
         option("--slurm", is_flag=True, help="Submit a job array and a gather job, and return at once."),
         option(

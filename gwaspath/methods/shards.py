@@ -62,6 +62,10 @@ def job(meta: Meta) -> Meta:
     }
 
 
+def _index(result: Result) -> int:
+    return int((result.meta.get("shard") or [1, 1])[0])
+
+
 def gather(results: Sequence[Result]) -> Result:
     """The whole of a job from all of its shards, in any order. Anything less, or more, is refused."""
     first = job(results[0].meta)
@@ -73,7 +77,7 @@ def gather(results: Sequence[Result]) -> Result:
                     f"the shards are not of one job: they differ in {key}, {first.get(key)} against {other.get(key)}"
                 )
     count = first["the number of shards"]
-    seen = Counter((result.meta.get("shard") or [1, 1])[0] for result in results)
+    seen = Counter(map(_index, results))
     for problem, shards in (
         ("given more than once", [index for index in sorted(seen) if seen[index] > 1]),
         ("missing", [index for index in range(1, count + 1) if index not in seen]),
@@ -81,10 +85,12 @@ def gather(results: Sequence[Result]) -> Result:
         if shards:
             listed = ", ".join(f"{index}/{count}" for index in shards[:20]) + (", ..." if shards[20:] else "")
             raise InputError(f"shard {listed} is {problem}" if len(shards) == 1 else f"shards {listed} are {problem}")
+    # The first shard's metadata has what concerns all pathways, such as a selection.
+    meta = min(results, key=_index).meta
     drivers = {name: entry for result in results for name, entry in result.meta.get("drivers", {}).items()}
     try:
         table = pa.concat_tables([result.table for result in results], promote_options="permissive")
     except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
         raise InputError(f"the shards' columns do not match: {error}") from error
     merged = {"drivers": dict(sorted(drivers.items())), "warnings": all_warnings(result.meta for result in results)}
-    return Result(table, {**results[0].meta, "shard": None, **merged})
+    return Result(table, {**meta, "shard": None, **merged})

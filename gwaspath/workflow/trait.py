@@ -12,6 +12,7 @@ from gwaspath.errors import InputError
 from gwaspath.inputs.load import load_study
 from gwaspath.io.results import read_result
 from gwaspath.methods.conditions import known_pathways, too_few_genes
+from gwaspath.methods.finish import finish
 from gwaspath.methods.hiscom.stage import hiscom
 from gwaspath.methods.sets.stage import set_test
 from gwaspath.methods.shards import Shard, gather
@@ -35,9 +36,8 @@ TABLES = {
 }
 REPORT = ("report.html", "report.tsv")
 RESULTS = [name for names in (*TABLES.values(), REPORT) for name in names]
-# The tests that shards divide, each with what joins one of its tables. HisCoM fits all pathways jointly, and every
-# shard of set-test would repeat its pass over the genome.
-_JOINS: dict[str, Callable[[Sequence[Result]], Result]] = {"spca": gather}
+# The tests that shards divide, each with what joins one of its tables. HisCoM fits all pathways jointly.
+_JOINS: dict[str, Callable[[Sequence[Result]], Result]] = {"spca": gather, "set-test": lambda parts: finish(parts)[0]}
 
 
 def pieces(shards: int) -> list[tuple[str, Shard | None]]:

@@ -95,7 +95,7 @@ def test_a_cancelled_task_is_completed_by_running_again(cluster, command, small,
     gather = command(*run, "--sbatch", "--hold --time=20").stdout.strip()
     submitted = queue()
     array = submitted[0].partition("_")[0]
-    assert submitted == [*(f"{array}_{task}" for task in (1, 2, 3, 4)), gather]
+    assert submitted == [*(f"{array}_{task}" for task in (1, 2, 3, 4, 5)), gather]
     with monkeypatch.context() as filters:
         filters.setenv("SQUEUE_PARTITION", "another")
         filters.setenv("SQUEUE_ACCOUNT", "another")
@@ -128,7 +128,7 @@ def test_traits_and_shards_share_one_array(cluster, command, small_summary, unsi
     monkeypatch.setenv("SLURM_MEM_PER_CPU", "1")
     slurm = ["--slurm", "--shards", 2, "--memory", "1500M"]
     log = command(*summary_run(small_summary, tmp_path / "queued", *traits), *slurm).stderr
-    assert "with tasks 1-4,8\n" in log and "left out spca, hiscom for p only" in log
+    assert "with tasks 1-5,9-10\n" in log and "left out spca, hiscom for p only" in log
     wait_until(lambda: not queue())
 
     command(*summary_run(small_summary, tmp_path / "local", *traits), "--memory", "1500M")

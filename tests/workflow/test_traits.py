@@ -84,7 +84,7 @@ def test_p_values_alone_leave_out_the_tests_that_need_signs(command, small_summa
     for log in (first, again):
         assert re.search("left out spca, hiscom, pca for p only: .*direction of effects", log)
     assert "making" not in again and "can be tested" not in again
-    assert {path.name for path in tmp_path.glob("p only/[!.]*")} == {"set-test.tsv", "set-test-genes.tsv"}
+    assert {path.name for path in tmp_path.glob("p only/[!.]*")} == {"set-test.tsv", "set-test-genes.tsv", "shards"}
     assert set(read_result(tmp_path / "p only/set-test.tsv").meta["left_out"]) == {"spca", "hiscom", "pca"}
     assert "left_out" not in read_result(tmp_path / "sumstats/spca.tsv").meta
     methods = {(row["trait"], row["method"]) for row in rows(tmp_path / "report.tsv")}
@@ -100,7 +100,7 @@ def test_jobs_find_out_for_themselves_that_there_are_no_signs(small_summary, uns
     mapping = {"genes": small_summary / "genes.loc", "gmt": [small_summary / "sets.gmt"]}
     plan = Plan(Cohort(small_summary / "panel", sumstats=unsigned), tmp_path, mapping, shards=2)
     Workflow(plan).save_map()
-    for task in (2, 1, 3, 4, 0):
+    for task in (2, 1, 3, 5, 4, 0):
         run_task(plan, task)
     (result,) = run(plan)
     assert set(result.meta["left_out"]) == {"spca", "hiscom"} and (tmp_path / "report.html").exists()

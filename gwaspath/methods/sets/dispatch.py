@@ -45,7 +45,10 @@ def pca_bytes(group: Group, source: Source) -> int:
 
 @dataclass(frozen=True)
 class SetTests:
-    """The tests of some distinct `pathways`, in whose order verdicts come. `pca` reads them in `groups`."""
+    """The tests of some distinct `pathways`, in whose order verdicts come. `pca` reads them in `groups`.
+
+    For a method that compares genes, they must be all those of `comparisons`.
+    """
 
     scan: Scan
     comparisons: Comparisons
@@ -61,8 +64,8 @@ class SetTests:
             "artp": lambda: self.each(method, lambda pathway: artp(self.scan, pathway), self.pathways),
             "self-contained": lambda: self.each(method, self._self_contained, self.pathways),
             "sumstat": lambda: self.each(method, self._sumstat, self.pathways),
-            "competitive": lambda: self._own(self.comparisons.competitive()),
-            "magma": lambda: self._own(self.comparisons.magma()),
+            "competitive": self.comparisons.competitive,
+            "magma": self.comparisons.magma,
             "gene-z": self._gene_z,
             "fisher": self._fisher,
             "gsea": self._gsea,
@@ -90,15 +93,10 @@ class SetTests:
         statistics = sumstat(self.scan.half_squares, pathway.snps, self.scan.copies[pathway.genes].max())
         return by_draws(statistics, statistics)
 
-    def _own(self, verdicts: Sequence[Verdict]) -> list[Verdict]:
-        """Those for `pathways`, from the `verdicts` of all the study's distinct pathways."""
-        by_name = {twins[0].name: verdict for twins, verdict in zip(self.comparisons.twins, verdicts, strict=True)}
-        return [by_name[pathway.name] for pathway in self.pathways]
-
     def _gene_z(self) -> list[Verdict]:
         scan, universe = self.scan, self.comparisons.universe
         best = minus_log_p(scan.snp_size[[scan.best_snp(g) for g in universe.genes]]).astype(np.float64)
-        return self._own(gene_z(best, universe.n_effective, universe.neighbours, self.comparisons.sets))
+        return gene_z(best, universe.n_effective, universe.neighbours, self.comparisons.sets)
 
     def _enrichment(
         self,

@@ -11,10 +11,10 @@ from gwaspath.methods.sets import genes as gene_tests
 from gwaspath.methods.sets.snps import minus_log_p
 from gwaspath.methods.sets.truncation import artp_genes
 from gwaspath.runtime import FLOAT32, Runtime, eigh_bytes, tile_rows
-from gwaspath.scores import Source
+from gwaspath.scores import Block, Source
 from gwaspath.stats.score_tails import BEYOND_BULK, BEYOND_DRAWS, tempered
 from gwaspath.stats.spectra import COMPONENTS, SKETCH_WIDTH
-from gwaspath.study import Study
+from gwaspath.study import Pathway, Study
 
 COMPARING_GENES = {"competitive", "magma", "gene-z", "property"}
 COMPARING_SNPS = {"fisher", "gsea"}
@@ -56,23 +56,46 @@ def _run(rows: np.ndarray) -> np.ndarray | slice:
     return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
 
 
+@dataclass(frozen=True)
+class Focus:
+    """What a shard needs of the pass: its `methods` on its `pathways`, and some rows of the gene table."""
+
+    methods: Collection[str]
+    pathways: Sequence[Pathway]
+    rows: np.ndarray  # (G,) bool
+
+
+def _members(study: Study, pathways: Sequence[Pathway]) -> tuple[np.ndarray, np.ndarray]:
+    """Which genes (G,) and SNPs (M,) are in any of `pathways`."""
+    genes, snps = np.zeros(len(study.genes), bool), np.zeros(len(study.snps.pos), bool)
+    for pathway in pathways:
+        genes[pathway.genes] = snps[pathway.snps] = True
+    return genes, snps
+
+
 class Scan:
     """Scores of M SNPs and G genes, for the observed trait and, where a method needs them, all T replicates.
 
-    Draws are scored for the genes of every testable pathway, whatever the shard, because a shard's rows of the gene
-    table are not its pathways' genes.
+    With a `focus`, only what that needs is filled in, to the same bits as for all `methods` on the whole study.
     """
 
-    def __init__(self, study: Study, source: Source, methods: Collection[str], n_draws: int):
+    def __init__(
+        self, study: Study, source: Source, methods: Collection[str], n_draws: int, focus: Focus | None = None
+    ):
         self.study, self.source = study, source
-        self._methods = set(methods)
-        self.n_replicates = n_draws + 1 if any(name in METHODS and METHODS[name].draws for name in methods) else 1
-        self._blocks = _blocks(study, source.width)
         n_genes, n_snps = len(study.genes), len(study.snps.pos)
-        self.in_pathway, self._snp_in_pathway = np.zeros(n_genes, bool), np.zeros(n_snps, bool)
-        for pathway in study.pathways:
-            if pathway.status == "ok":
-                self.in_pathway[pathway.genes] = self._snp_in_pathway[pathway.snps] = True
+        testable = [pathway for pathway in study.pathways if pathway.status == "ok"]
+        focus = focus or Focus(methods, testable, np.ones(n_genes, bool))
+        self._methods = set(focus.methods)
+        drawing = any(name in METHODS and METHODS[name].draws for name in self._methods)
+        self.n_replicates = n_draws + 1 if drawing else 1
+        self._blocks = _blocks(study, source.width)
+        # `_wanted` are the SNPs that have draws in the whole job, and `_drawn_snps` those that have them here.
+        self.in_pathway, self._wanted = _members(study, testable)
+        self._wanted |= bool(COMPARING_SNPS.intersection(methods))
+        self._drawn_genes, self._drawn_snps = _members(study, focus.pathways)
+        self._drawn_snps |= bool(self._methods & COMPARING_SNPS)
+        self._tested = focus.rows | self._drawn_genes | bool(self._methods & (COMPARING_GENES | COMPARING_SNPS))
         self.n_snps = np.array([len(gene.snps) for gene in study.genes])
 
         # Of the observed trait.
@@ -127,7 +150,12 @@ class Scan:
         self.gene_artp = kept(len(self.z), {"artp"})  # -log p
         self.gene_z = kept(len(self.z), {"self-contained"})
         self.half_squares = kept(len(self.snp_size), _KEEPING_SNPS)  # z^2 / 2
-        runtime.map("set-test: genes", partial(self._read, runtime), self._blocks, workers)
+        # A gene's first SNPs may be owned by the block before its own.
+        needed = np.zeros(len(self.snp_size), bool)
+        for g in np.flatnonzero(self._tested):
+            needed[self.study.genes[g].snps] = True
+        blocks = [block for block in self._blocks if needed[block.snps].any()]
+        runtime.map("set-test: genes", partial(self._read, runtime), blocks, workers)
 
     def _read(self, runtime: Runtime, block: _Stretch) -> None:
         """Blocks write to different rows of the arrays, so they can run side by side."""
@@ -138,11 +166,11 @@ class Scan:
         self.snp_size[block.snps[block.owned]] = observed[block.owned]
         squares = np.square(observed, dtype=np.float64)
 
-        members = {g: np.searchsorted(block.snps, self.study.genes[g].snps) for g in block.genes}
+        members = {g: np.searchsorted(block.snps, self.study.genes[g].snps) for g in block.genes if self._tested[g]}
         spectra = {}
-        size = FLOAT32 * SKETCH_WIDTH * int(np.minimum(self.n_snps[block.genes], COMPONENTS).sum())
+        size = FLOAT32 * SKETCH_WIDTH * int(np.minimum(self.n_snps[list(members)], COMPONENTS).sum())
         decomposed = runtime.once(
-            ("spectra", block.genes), size, lambda: [variables.spectrum(_run(snps)) for snps in members.values()]
+            ("spectra", *members), size, lambda: [variables.spectrum(_run(snps)) for snps in members.values()]
         )
         for (g, snps), (eigenvalues, components) in zip(members.items(), decomposed, strict=True):
             here = _run(snps)
@@ -156,20 +184,34 @@ class Scan:
         if genes := list(spectra):
             totals = self.mean_square[genes] * self.n_snps[genes]
             self.z[genes] = gene_tests.QuadraticForms(list(spectra.values())).z(totals[:, None])[:, 0]
-        wanted = self._snp_in_pathway[block.snps] | bool(self._methods & COMPARING_SNPS)
-        if self.n_replicates == 1 or not wanted.any():
+        wanted, own = self._wanted[block.snps], self._drawn_snps[block.snps]
+        if self.n_replicates == 1 or not own.any():
             return
         rows = np.flatnonzero(wanted)
-        z = scored.subset(rows).scores(0, self.n_replicates)
+        z = self._draws(scored.subset(rows), own[rows])
         z /= np.sqrt(np.maximum(variances[wanted, None], 1e-30))
         sizes = tempered(z, lambda far: variables.tails(rows[far]), BEYOND_DRAWS)
         if self._methods & _KEEPING_SNPS:
-            for snp, owned, row in zip(block.snps[wanted], block.owned[wanted], sizes, strict=True):
+            for snp, owned, row in zip(block.snps[wanted], (block.owned & own)[wanted], sizes, strict=True):
                 if owned:
                     np.multiply(row, row / 2, out=self.half_squares[snp])
-        position, drawn = np.cumsum(wanted) - 1, [g for g in genes if self.in_pathway[g]]
+        position, drawn = np.cumsum(wanted) - 1, [g for g in genes if self._drawn_genes[g]]
         if drawn:
             self._combine(sizes, drawn, [position[members[g]] for g in drawn], [spectra[g] for g in drawn])
+
+    def _draws(self, block: Block, own: np.ndarray) -> np.ndarray:
+        """The block's scores (k, T), with zeros for other shards' SNPs, so that arrays keep the whole job's shapes.
+
+        Unless a source is `separable`, a score's last bits depend on the SNPs beside it, and all must be scored.
+        """
+        if own.all():
+            return block.scores(0, self.n_replicates)
+        scores = np.zeros((len(own), self.n_replicates), np.float32)
+        if getattr(self.source, "separable", False):
+            scores[own] = block.subset(np.flatnonzero(own)).scores(0, self.n_replicates)
+        else:
+            scores[own] = block.scores(0, self.n_replicates)[own]
+        return scores
 
     def _combine(
         self, sizes: np.ndarray, genes: list[int], members: Sequence[np.ndarray], spectra: Sequence[np.ndarray]

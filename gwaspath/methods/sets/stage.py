@@ -15,7 +15,7 @@ from gwaspath.errors import InputError
 from gwaspath.io.fingerprint import fingerprint
 from gwaspath.io.gene_properties import read_properties
 from gwaspath.methods.conditions import known_pathways
-from gwaspath.methods.groups import DENSE_SNPS, Group, distinct_pathways, group_pathways
+from gwaspath.methods.groups import distinct_pathways
 from gwaspath.methods.loci import LOCUS_FIELDS, PROMISING
 from gwaspath.methods.ranking import ranked
 from gwaspath.methods.sets.artp import LOCUS_SNPS, lead_surroundings, surroundings_bytes, without_top_locus
@@ -23,6 +23,7 @@ from gwaspath.methods.sets.competitive.magma import precision_bytes
 from gwaspath.methods.sets.competitive.properties import Properties
 from gwaspath.methods.sets.competitive.tables import SIGNAL_FIELDS, STEP_FIELDS, Comparisons
 from gwaspath.methods.sets.dispatch import BATCH, EXPLAINED, SetTests, pca_bytes
+from gwaspath.methods.sets.division import UNDIVIDED, Share, share_of
 from gwaspath.methods.sets.scan import COMPARING_SNPS, Scan
 from gwaspath.methods.sets.verdict import Verdict
 from gwaspath.methods.shards import Shard
@@ -78,20 +79,19 @@ def _check(options: Meta) -> None:
         logger.warning("--condition has no effect on %s", ", ".join(others))
 
 
-def _workers(
-    scan: Scan, pathways: Sequence[Pathway], groups: Sequence[Group], methods: Sequence[str], runtime: Runtime
-) -> int:
+def _workers(scan: Scan, share: Share, distinct: Sequence[list[Pathway]], runtime: Runtime) -> int:
     """How many threads fit in memory through every step."""
-    study = scan.study
+    study, methods, pathways = scan.study, share.focus.methods, share.focus.pathways
     kept, each = scan.bytes_kept(), [scan.bytes_per_block()]
     if "artp" in methods:
         each.append(surroundings_bytes(scan, pathways))
     if "magma" in methods or "property" in methods:
         kept += precision_bytes(*scan.places)
     if "pca" in methods:
-        each += [pca_bytes(group, scan.source) for group in groups]
+        each += [pca_bytes(group, scan.source) for group in share.groups]
     if COMPARING_SNPS.intersection(methods):
-        kept += sum(FLOAT32 * scan.n_replicates + _MEMBER_BYTES * len(pathway.snps) for pathway in pathways)
+        compared = distinct if "fisher" in methods else share.twins
+        kept += sum(FLOAT32 * scan.n_replicates + _MEMBER_BYTES * len(twins[0].snps) for twins in compared)
         each.append(2 * FLOAT32 * BATCH * len(study.snps.pos))
     return runtime.workers(f"set-test with {scan.n_replicates - 1} draws", kept, max(each))
 
@@ -150,19 +150,6 @@ def _gene_table(scan: Scan, with_artp: bool) -> pa.Table:
     )
 
 
-def _share(
-    study: Study, distinct: Sequence[list[Pathway]], methods: Sequence[str], part: Shard
-) -> tuple[list[list[Pathway]], list[Group]]:
-    """A shard's distinct pathways, and the groups in which `pca` reads those that it can hold."""
-    groups, alone = [], list(distinct)
-    if "pca" in methods:
-        groups = group_pathways(replace(study, pathways=[w for w in study.pathways if len(w.snps) <= DENSE_SNPS]))
-        groups = [groups[g] for g in part.select([group.cost for group in groups])]
-        alone = [twins for twins in distinct if len(twins[0].snps) > DENSE_SNPS]
-    alone = [alone[k] for k in part.select([len(twins[0].genes) for twins in alone])]
-    return [*(twins for group in groups for twins in group.pathways), *alone], groups
-
-
 def _property_rows(comparisons: Comparisons, table: Properties) -> list[Meta]:
     tested = ~np.isnan(table.values) & (comparisons.scan.copies > 0)[:, None]
     verdicts = comparisons.properties(table) if tested.any() else [EXPLAINED] * len(table.names)
@@ -190,8 +177,8 @@ def set_test(
 ) -> SetTestOutput:
     """Test every pathway by each of `methods`, which are among `catalogue.SET_METHODS`.
 
-    All methods share one pass over the genotypes and the same `max_draws` null draws. A `shard` reports its
-    share of the pathways and of the genes, but makes the whole pass. `competitive`, `magma` and the properties in the
+    All methods share one pass over the genotypes and the same `max_draws` null draws. A `shard` tests its share of
+    the pathways, and the first also does what needs the whole genome. `competitive`, `magma` and the properties in the
     file `gene_covar` are tested given the pathways named in `condition`, and with `stepwise`, `competitive` selects.
     """
     methods = list(dict.fromkeys(methods))
@@ -215,20 +202,20 @@ def set_test(
         entry = {"role": "gene_covar", "path": str(gene_covar), "fingerprint": fingerprint(gene_covar)}
         meta["inputs"] = [*meta.get("inputs", []), entry]
         properties = Properties.matched(read_properties(Path(gene_covar)), study)
-    mine, groups = _share(study, distinct, methods, part)
-    pathways = [twins[0] for twins in mine]
     needs = [*methods, *["property"] * bool(properties)]
-    scan = Scan(study, study.scores(seed), needs, max_draws)
-    workers = _workers(scan, pathways, groups, needs, runtime)
+    share = share_of(study, distinct, needs, part)
+    scan = Scan(study, study.scores(seed), needs, max_draws, share.focus)
+    workers = _workers(scan, share, distinct, runtime)
     comparisons = Comparisons(scan, distinct, known, replace(runtime, threads=workers))
-    tests = SetTests(scan, comparisons, pathways, groups, fisher_cutoff, runtime, workers)
-    logger.info("running %s on %d distinct pathways", ", ".join(methods), len(pathways))
+    running = {name: distinct if name in UNDIVIDED else share.twins for name in methods if name in share.focus.methods}
     scan.run(runtime, workers)
 
     untested = [w for w in study.pathways if w.status != "ok" and part.index == 1]
     rows: list[Meta] = []
     found: Meta = {"drivers": {}}
-    for method in methods:
+    for method, mine in running.items():
+        logger.info("running %s on %d distinct pathways", method, len(mine))
+        tests = SetTests(scan, comparisons, [twins[0] for twins in mine], share.groups, fisher_cutoff, runtime, workers)
         verdicts = tests.run(method)
         columns: dict[str, Meta] = {}
         if method == "artp":
@@ -243,7 +230,7 @@ def set_test(
         rows += _property_rows(comparisons, properties)
 
     schema = pa.schema([*_FIELDS, *SIGNAL_FIELDS * ("competitive" in methods), *STEP_FIELDS * stepwise])
-    genes = _gene_table(scan, "artp" in methods).take(np.arange(part.index - 1, len(study.genes), part.count))
+    genes = _gene_table(scan, "artp" in methods).filter(share.focus.rows)
     return SetTestOutput(
         Result(ranked(pa.Table.from_pylist(rows, schema), whole), meta | found),
         Result(ranked(genes, whole), meta | {"kind": "set-test-genes"}),
