@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -25,6 +25,9 @@ class Individuals:
     `precision` (N,) weights a quantitative trait whose variance is not constant.
     """
 
+    # Within a block, a SNP's scores have the same bits in any subset.
+    separable = True
+
     def __init__(self, study: Study, seed: int, precision: np.ndarray | None = None) -> None:
         assert study.samples and study.genotypes
         self._study, self._seed, self._precision = study, seed, precision
@@ -32,6 +35,7 @@ class Individuals:
         self.people = People(self.samples.fid, self.samples.iid)
         self.width, self.resident = len(self.samples.iid), 0
         self.snp_bytes = row_bytes(self.genotypes, self.width, study.missing_rate)
+        self._drawing = True
 
     @cached_property
     def null(self) -> NullModel:
@@ -54,12 +58,20 @@ class Individuals:
 
     def keep(self, n_draws: int) -> None:
         self.replicates = Replicates(self._traits, self._seed, n_draws)
+        self._drawing = n_draws > 0
 
     def block(self, snps: np.ndarray, hold: bool = True) -> "Projected":
-        k, n = len(snps), self.width
-        counts, squares = new_rows(self.genotypes, k, n), np.empty(k)
-        held = np.empty((k, n), np.float32) if hold else None
-        for strip in strips(k):
+        held = np.empty((len(snps), self.width), np.float32) if hold else None
+        if held is None or self._drawing:
+            return Projected(self, snps, held, self._counts(snps, held), np.arange(len(snps)))
+        for strip in strips(len(snps)):
+            held[strip] = self.null.project(self.genotypes.centred(snps[strip]))
+        return Projected(self, snps, held, _Deferred(partial(self._counts, snps, None)), np.arange(len(snps)))
+
+    def _counts(self, snps: np.ndarray, held: np.ndarray | None) -> Rows:
+        """The SNPs' packed counts. The same reading fills `held` with their projections."""
+        counts, squares = new_rows(self.genotypes, len(snps), self.width), np.empty(len(snps))
+        for strip in strips(len(snps)):
             rows = self.genotypes.centred(snps[strip])
             counts.append(rows)
             self.null.project(rows)
@@ -67,7 +79,7 @@ class Individuals:
             if held is not None:
                 held[strip] = rows
         counts.clear(np.flatnonzero(squares == 0))
-        return Projected(self, snps, held, counts, np.arange(k))
+        return counts
 
     def unresolved(self, lead: int, snps: np.ndarray) -> np.ndarray:
         """None: the LD is that of the very people who were scored."""
@@ -79,6 +91,16 @@ class Individuals:
 
     def pc_numbers(self, n_pcs: int, columns: int) -> int:
         return n_pcs * self.width + (n_pcs**2 if gram_pays(n_pcs, self.width, columns) else 0)
+
+
+class _Deferred:
+    """Counts that are packed at their first product. A pass without draws seldom asks for one."""
+
+    def __init__(self, make: Callable[[], Rows]) -> None:
+        self._made = cache(make)
+
+    def multiply(self, snps: np.ndarray, vectors: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+        self._made().multiply(snps, vectors, weights, out)
 
 
 @kernel()
@@ -112,7 +134,7 @@ class Projected:
     source: Individuals
     snps: np.ndarray  # (k,) indices into `Study.snps`
     held: np.ndarray | None  # (k, N)
-    counts: Rows
+    counts: Rows | _Deferred
     places: np.ndarray  # (k,) of the SNPs in `counts`
 
     def subset(self, rows: np.ndarray | slice) -> "Projected":

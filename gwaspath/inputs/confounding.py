@@ -74,6 +74,7 @@ def _refuse_if_too_large(n: int, runtime: Runtime, why: str) -> None:
 
 def _inflation(study: Study, mixed: bool, runtime: Runtime) -> Meta:
     source = study.scores(0)
+    source.keep(0)
     affordable = min(_INFLATION_GENOTYPES, _INFLATION_PRODUCTS // (source.width if mixed else 1)) // source.width
     snps = evenly(len(study.snps.pos), int(np.clip(affordable, *_INFLATION_SNPS)))
 

@@ -230,7 +230,7 @@ def set_test(
         rows += _property_rows(comparisons, properties)
 
     schema = pa.schema([*_FIELDS, *SIGNAL_FIELDS * ("competitive" in methods), *STEP_FIELDS * stepwise])
-    genes = _gene_table(scan, "artp" in methods).filter(share.focus.rows)
+    genes = _gene_table(scan, "artp" in running).filter(share.focus.rows)
     return SetTestOutput(
         Result(ranked(pa.Table.from_pylist(rows, schema), whole), meta | found),
         Result(ranked(genes, whole), meta | {"kind": "set-test-genes"}),

@@ -13,7 +13,7 @@ from gwaspath.io.builtin import genes_path
 from gwaspath.io.text import read_lines
 from gwaspath.methods.conditions import too_few_genes
 from gwaspath.methods.finish import finish
-from gwaspath.methods.sets import artp, stage
+from gwaspath.methods.sets import artp, division
 from gwaspath.methods.sets.competitive import sums
 from gwaspath.methods.sets.competitive.contest import LOCUS_SPAN, Contest
 from gwaspath.methods.sets.competitive.gene_scores import GeneScores
@@ -166,7 +166,7 @@ def test_too_few_genes_give_no_selection():
 def test_a_set_of_half_the_genome_is_tested_or_has_a_status(panel, monkeypatch):
     half = pathway(panel, "half", range(0, len(panel.genes), 2))
     study = with_effects(replace(panel, pathways=[half, *panel.pathways[:1]]), effects_in(panel, half.genes[::2], 4))
-    monkeypatch.setattr(stage, "DENSE_SNPS", 500)
+    monkeypatch.setattr(division, "DENSE_SNPS", 500)
     methods = ["competitive", "magma", "artp", "pca"]
     table = set_test(study, methods=methods, max_draws=50, runtime=ONE).pathways.table
     rows = {(row["pathway"], row["method"]): row for row in table.to_pylist()}

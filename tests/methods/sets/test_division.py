@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gwaspath.association.individuals import Projected
+from gwaspath.association.packed import Packed
 from gwaspath.association.panel import Summary
 from gwaspath.catalogue import SET_METHODS
 from gwaspath.methods.finish import finish
@@ -87,3 +88,14 @@ def test_shards_divide_the_draws_and_the_genes(study, monkeypatch):
     # No shard should have more than two of the six families. Neighbouring genes share some SNPs.
     assert draws.max() < 0.5 and 1 <= draws.sum() < 1.5
     assert genes[0] == 1 and genes[1:].max() < 0.4
+
+
+def test_a_pass_without_draws_packs_counts_only_when_they_are_multiplied(study, monkeypatch):
+    snps, eager, lazy = np.arange(100), study.scores(1), study.scores(1)
+    lazy.keep(0)
+    with monkeypatch.context() as patch:
+        patch.delattr(Packed, "append")
+        set_test(study, methods=["magma"], runtime=ONE)
+        block = lazy.block(snps)
+    assert np.array_equal(block.covariance(), eager.block(snps).covariance())
+    assert np.array_equal(block.subset(snps[::3]).scores(0, 9), eager.block(snps).scores(0, 9)[::3])
