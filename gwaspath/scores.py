@@ -201,6 +201,10 @@ class Source(Protocol):
     def resident(self) -> int:
         """The memory that the source itself holds."""
 
+    @property
+    def separable(self) -> bool:
+        """Whether, within a block, a SNP's scores have the same bits in any subset."""
+
     def keep(self, n_draws: int) -> None:
         """Keep so many draws in memory for all blocks, and not make them again. It changes no score."""
 

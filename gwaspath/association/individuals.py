@@ -25,7 +25,6 @@ class Individuals:
     `precision` (N,) weights a quantitative trait whose variance is not constant.
     """
 
-    # Within a block, a SNP's scores have the same bits in any subset.
     separable = True
 
     def __init__(self, study: Study, seed: int, precision: np.ndarray | None = None) -> None:

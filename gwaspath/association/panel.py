@@ -42,7 +42,7 @@ class PanelScores:
     """U = z sd, with sd from the panel. A draw is the panel's centred genotypes times normal noise."""
 
     people: People | None = None
-    dof, snp_bytes, resident = _ENDLESS, 0.0, 0
+    dof, snp_bytes, resident, separable = _ENDLESS, 0.0, 0, False
     # A PC in which SNPs all but cancel rests on a few of the panel's people, and can vary far more in the study.
     least_pc_share = 1 / 3
 

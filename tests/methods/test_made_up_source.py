@@ -104,7 +104,7 @@ class Pcs:
 class MadeUp:
     study: Study
     seed: int
-    people, dof, ld_dof, width, snp_bytes, resident = None, N, N, M, 0, 0
+    people, dof, ld_dof, width, snp_bytes, resident, separable = None, N, N, M, 0, 0, False
     means = 4.0 * (np.arange(M) % PER_GENE == 0) * (np.arange(M) < 10 * PER_GENE)
 
     def keep(self, n_draws):

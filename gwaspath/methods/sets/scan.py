@@ -207,7 +207,7 @@ class Scan:
         if own.all():
             return block.scores(0, self.n_replicates)
         scores = np.zeros((len(own), self.n_replicates), np.float32)
-        if getattr(self.source, "separable", False):
+        if self.source.separable:
             scores[own] = block.subset(np.flatnonzero(own)).scores(0, self.n_replicates)
         else:
             scores[own] = block.scores(0, self.n_replicates)[own]
