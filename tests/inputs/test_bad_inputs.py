@@ -213,13 +213,11 @@ def test_damaged_bed(cohort, change, parts):
     refused(cohort.study, "study.bed", *parts)
 
 
-def test_fam_that_lost_a_line_within_the_last_byte_is_a_warning(tmp_path, caplog):
+def test_fam_that_lost_a_line_within_the_last_byte_is_refused(tmp_path):
     cohort = small_cohort(tmp_path, samples=63)
     cohort.study()
-    assert "seems to hold" not in caplog.text
     write_rows(cohort / "study.fam", cohort.fam[1:])
-    cohort.study()
-    assert "study.bed seems to hold more than the 62 samples" in caplog.text
+    refused(cohort.study, "study.bed seems to hold more than the 62 samples", "--remove")
 
 
 @pytest.mark.parametrize("with_metadata", [True, False])

@@ -2,7 +2,6 @@
 
 import importlib.machinery
 import importlib.util
-import logging
 import os
 from collections.abc import Iterator
 from itertools import pairwise
@@ -16,8 +15,6 @@ from gwaspath.io.genotypes.bits import LOW, add_missing, count_calls, gather, mi
 from gwaspath.io.genotypes.pgen import Pgen
 from gwaspath.io.genotypes.reader import BATCH_GENOTYPES, COPY, HET, HOM_A1, HOM_A2, MISSING
 from gwaspath.io.text import reading
-
-logger = logging.getLogger(__name__)
 
 _MAGIC = b"\x6c\x1b\x01"
 # Reading past so many unwanted bytes costs less than another call to the system.
@@ -140,11 +137,10 @@ class Bed:
             batches = self.batches(np.arange(min(variants, 100)))
             ends = (words.view(np.uint8)[:, self.row_bytes - 1] for _, words in batches)
             if len({code for end in ends for code in (end >> 2 * slot & 3).tolist()}) > 1:
-                logger.warning(
-                    "%s seems to hold more than the %s samples of its .fam: if lines were removed from "
-                    "the .fam, genotypes belong to the wrong samples. Use --remove instead",
-                    self.path,
-                    self.samples,
+                raise InputError(
+                    f"{self.path} seems to hold more than the {self.samples} samples of its .fam, so genotypes "
+                    "would go to the wrong samples: restore the .fam, and drop samples with --remove. If the .fam "
+                    "is whole, rewrite the fileset with plink --make-bed"
                 )
 
 
