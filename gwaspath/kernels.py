@@ -21,8 +21,12 @@ from typing import Any, TypeVar
 import llvmlite
 import numba
 import numpy as np
+
+# Numba's np.dot calls SciPy's BLAS. It must be loaded before `serial_blas` looks for libraries to limit.
+import scipy.linalg.cython_blas  # noqa: F401
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.extending import is_jitted
 
@@ -111,7 +115,8 @@ class _Store(NullCache):
         return folder / f"{kernel.__name__}-{hashlib.sha256(repr(list(made_of)).encode()).hexdigest()[:32]}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # Compiled code needs Numba's allocator alone. The rest of its compiler would take half a second to load.
+        rtsys.initialize(target_context)
         if folder := _folder():
             with suppress(OSError), self._path(folder, sig).open("rb") as file:
                 checksum, data = file.read(_CHECKSUM_BYTES), file.read()

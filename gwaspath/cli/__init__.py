@@ -1,5 +1,7 @@
 """The command line. Commands import their stage only when they run, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -18,6 +20,15 @@ _POOL_VARIABLES = (
     "BLIS_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
+_YOUNG_OBJECTS = 100_000
+
+
+class _WithoutPandas:
+    """An import hook. Arrow loads pandas if it can, which takes half a second, and no command needs it."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
 
 
 class _Commands(click.Group):
@@ -56,6 +67,10 @@ def cli() -> None:
 def main() -> None:
     """Set up the process, before NumPy loads, and run a command."""
     os.environ.update(dict.fromkeys(_POOL_VARIABLES, "1"))
+    sys.meta_path.insert(0, _WithoutPandas())
+    # Imports make a million lasting objects, which the collector would otherwise walk again and again, and at exit.
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
     for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
         # An exception, unlike the default action, removes unfinished files. Under nohup SIGHUP stays ignored.
         if signal.getsignal(number) == signal.SIG_DFL:

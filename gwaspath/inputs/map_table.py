@@ -15,7 +15,7 @@ from gwaspath.inputs.placement import Placed
 from gwaspath.inputs.ranges import edges, elements
 from gwaspath.inputs.snp_names import snp_names
 from gwaspath.io.batches import BATCH_ROWS
-from gwaspath.io.columns import integers, strings, take
+from gwaspath.io.columns import take
 from gwaspath.io.genes import GeneIndex
 from gwaspath.io.genotypes.bim import Variants
 
@@ -44,9 +44,10 @@ class MapTable:
 
         self._variants, self._rows = variants, rows.astype(np.int32)[snp]
         self._starts, sizes = bounds[genes], np.append(np.diff(bounds)[genes], 0)
-        self._pathways = strings(members)
-        self._statuses = strings([*(member.status for member in members.values()), "ok"])
-        self._names, self._ids = strings(names[order]), strings(index.ids[g] for g in genes)
+        self._pathways = pa.array(list(members), pa.string())
+        self._statuses = pa.array([*(member.status for member in members.values()), "ok"])
+        self._names = pa.array(names[order], pa.string())
+        self._ids = pa.array([index.ids[g] for g in genes], pa.string())
 
         lists = [np.sort(rank[list(m.genes)]) if m.status == "ok" else np.array([-1]) for m in members.values()]
         pathway, member = np.repeat(np.arange(len(lists)), list(map(len, lists))), np.concatenate(lists)
@@ -74,9 +75,9 @@ class MapTable:
             take(self._pathways, pathway),
             take(self._names, gene),
             snp_names(variants, np.where(empty, -1, row)),
-            take(strings(variants.chromosomes), np.where(empty, -1, variants.chrom[row].astype(np.int32))),
-            integers(variants.pos[row], empty),
-            integers(row + 1, empty),
+            take(pa.array(variants.chromosomes), np.where(empty, -1, variants.chrom[row].astype(np.int32))),
+            pa.array(variants.pos[row], pa.int64(), mask=empty),
+            pa.array(row + 1, pa.int64(), mask=empty),
             take(self._ids, gene),
             take(self._statuses, pathway % len(self._statuses)),
         ]

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gwaspath.io.columns import strings, take
+from gwaspath.io.columns import take
 from gwaspath.io.genotypes.bim import Variants
 
 UNNAMED = "."
@@ -13,7 +13,7 @@ UNNAMED = "."
 def snp_names(variants: Variants, rows: np.ndarray) -> pa.Array:
     """The IDs of `rows`, with CHR:POS:A1:A2 for a variant that has none. Null where a row is negative."""
     ids = take(variants.id, rows)
-    unnamed = pc.is_in(ids, strings([UNNAMED]))
+    unnamed = pc.is_in(ids, pa.array([UNNAMED]))
     if not unnamed.true_count:
         return ids
     rows = rows[np.asarray(unnamed)]

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pyarrow as pa
-from scipy.stats import false_discovery_control
+
+from gwaspath.stats.fdr import q_values
 
 _ORDER = [
     ("p", "ascending"),
@@ -24,7 +25,7 @@ def ranked(table: pa.Table, whole: bool = True) -> pa.Table:
         methods = np.array(table["method"].to_pylist() if "method" in table.column_names else [""] * len(p))
         for method in set(methods[~np.isnan(p)]):
             family = (methods == method) & ~np.isnan(p)
-            q[family] = false_discovery_control(p[family])
+            q[family] = q_values(p[family])
     table = table.select([name for name in table.column_names if name != "q"])
     table = table.add_column(table.column_names.index("p") + 1, "q", pa.array(q, mask=np.isnan(q)))
     return table.sort_by([key for key in _ORDER if key[0] in table.column_names])

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from gwaspath.errors import InputError
-from gwaspath.io.columns import as_numpy, factorize, take
+from gwaspath.io.columns import factorize, take
 from gwaspath.io.coordinates import (
     MAX_POSITION,
     chromosome,
@@ -144,7 +144,9 @@ def _tabbed(block: str, layout: LineLayout, width: int) -> Variants | None:
     chrom, ids, pos, a1, a2 = (column.combine_chunks() for column in table.columns)
     if any(column.null_count for column in table.columns) or not _plain(pos).all():
         return None
-    return Variants(ids, chrom.dictionary.to_pylist(), as_numpy(chrom.indices), as_numpy(pos.cast(pa.int64())), a1, a2)
+    return Variants(
+        ids, chrom.dictionary.to_pylist(), chrom.indices.to_numpy(), pos.cast(pa.int64()).to_numpy(), a1, a2
+    )
 
 
 def _spaced(path: Path, first: int, block: str, layout: LineLayout) -> Variants:
@@ -183,7 +185,7 @@ def concatenate_variants(parts: Sequence[Variants]) -> Variants:
 
 
 def _plain(texts: pa.Array) -> np.ndarray:
-    return as_numpy(pc.ascii_is_decimal(texts)) & (as_numpy(pc.binary_length(texts)) <= 12)
+    return np.asarray(pc.ascii_is_decimal(texts)) & (np.asarray(pc.binary_length(texts)) <= 12)
 
 
 def _positions(path: Path, texts: pa.Array, lines: np.ndarray) -> np.ndarray:

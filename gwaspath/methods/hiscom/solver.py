@@ -13,9 +13,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# Numba's np.dot calls SciPy's BLAS. It must be loaded before `serial_blas` looks for libraries to limit.
-import scipy.linalg.cython_blas  # noqa: F401
-
 from gwaspath.kernels import kernel
 from gwaspath.methods.hiscom.blocks import Blocks
 from gwaspath.scores import Information

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import erfc, erfcinv, gammaln
-from scipy.stats import false_discovery_control
 
 from gwaspath.kernels import kernel
+from gwaspath.stats.fdr import q_values
 
 FISHER_LEVEL = 0.05
 
@@ -23,7 +23,7 @@ def significant_snps(half_squares: np.ndarray, cutoff: str) -> np.ndarray:
     if cutoff != "fdr" or not len(candidates):
         return candidates
     # Only these can pass, and they have the first ranks, so their q among all SNPs is a multiple of their own.
-    q = false_discovery_control(erfc(np.sqrt(half_squares[candidates], dtype=np.float64)))
+    q = q_values(erfc(np.sqrt(half_squares[candidates], dtype=np.float64)))
     return candidates[q * count / len(candidates) <= FISHER_LEVEL]
 
 

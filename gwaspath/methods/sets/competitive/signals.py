@@ -1,10 +1,10 @@
 """A trait's independent signals, and each SNP's share of them. Only the size of z is used, never its sign."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import logsumexp
 
 from gwaspath.kernels import kernel
@@ -23,6 +23,8 @@ _TAGGING = 0.05
 _SNPS_AT_ONCE, _LEADS_AT_ONCE = 192, 768
 # A causal SNP's z has a variance of 1 plus one of these.
 _PRIOR_VARIANCES = np.array([3.0, 10, 30])
+# In each unit of the prior's log odds.
+_ODDS_STEPS = 10**7
 # A log Bayes factor that leaves no doubt.
 _CERTAIN = 60
 # A signal is shared as if its lead's z^2 were at most this: the cause may be untyped, or one of several.
@@ -123,8 +125,10 @@ def _prior_odds(factors: np.ndarray, sizes: np.ndarray) -> float:
     def surplus(log_odds: float) -> float:
         return float((factors / (1 + np.exp(log_odds) * factors)).sum() + weak - len(sizes))
 
-    low, high = -30.0, 5.0
-    return float(np.exp(brentq(surplus, low, high))) if surplus(low) > 0 > surplus(high) else 0.0
+    # The surplus falls. A root finder from SciPy would take far longer to import than this takes to run.
+    grid = range(-30 * _ODDS_STEPS, 5 * _ODDS_STEPS)
+    root = bisect(grid, 0, key=lambda step: -surplus(step / _ODDS_STEPS))
+    return float(np.exp(grid[root] / _ODDS_STEPS)) if 0 < root < len(grid) else 0.0
 
 
 def causal_chances(clumps: Clumps, sizes: np.ndarray) -> np.ndarray:
