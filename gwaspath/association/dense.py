@@ -71,7 +71,7 @@ class Dense:
 
     def multiply(self, snps: np.ndarray, vectors: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
         """Fill `out` (len(snps), B) with the SNPs' products with float32 `vectors` (B, N), each times `weights`."""
-        check_product(snps, vectors, weights, self._filled, len(self._bases), self._n_samples)
+        check_product(snps, vectors, weights, out, self._filled, len(self._bases), self._n_samples)
         for lanes in strips(len(vectors), LANES):
             some = np.ascontiguousarray(vectors[lanes])
             products = _multiply_dosages(self._steps, self._bases, snps.astype(np.int64), some, weights)

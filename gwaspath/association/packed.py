@@ -24,9 +24,9 @@ _CHUNK = 2048
 # A call takes two bits and its share of the chunks' bounds. A missing one takes two bytes more, in an array that
 # grows by eighths.
 _CALL_BYTES, _MISSING_BYTES = 0.26, 2.25
-# The kernel's memory, in rows of `LANES` numbers: a chunk of the vectors, three single rows, eight tables, and then
-# each SNP's sum over the chunk and its product so far.
-_ZERO, _SCRATCH, _TOTAL, _TABLES = range(_CHUNK, _CHUNK + 4)
+# The kernel's memory, in rows of `LANES` numbers: three single rows, eight tables, each SNP's sum over the chunk and
+# its product so far, and then a chunk of the vectors.
+_ZERO, _SCRATCH, _TOTAL, _TABLES = range(4)
 _SUMS = _TABLES + 8 * _PATTERNS
 
 
@@ -108,35 +108,43 @@ def _multiply(
     missing: np.ndarray,
     snps: np.ndarray,
     vectors: np.ndarray,
+    skipped: int,
     weights: np.ndarray,
-) -> np.ndarray:
-    """(len(snps), LANES) products with at most `LANES` `vectors`, each times `weights`."""
-    k = len(snps)
-    memory, products = aligned_rows(_SUMS + 2 * k), _SUMS + k
-    for chunk in range(bounds.shape[1] - 1):
-        first = chunk * _CHUNK
-        count = min(_CHUNK, len(weights) - first)
-        add_rows(memory, _TOTAL, 1, (_ZERO,))
-        for part in range(0, count, _WORD):
-            stop = min(part + _WORD, count)
-            add_rows(memory, _SCRATCH, 1, (_ZERO,))
-            for i in range(part, stop):
-                for lane in range(len(vectors)):
-                    memory[np.uint64(i), lane] = vectors[lane, np.uint64(first + i)]
-            for i in range(part, stop):
-                add_rows(memory, i, weights[first + i], (i,))
-                add_rows(memory, _SCRATCH, 1, (i, _SCRATCH))
-            add_rows(memory, _TOTAL, 1, (_SCRATCH, _TOTAL))
-            _look_up(memory, patterns[(first + part) // _WORD], snps, part)
+    out: np.ndarray,
+) -> None:
+    k, n = len(snps), len(weights)
+    products = _SUMS + k
+    samples = products + k
+    memory = aligned_rows(samples + min(_CHUNK, n + _WORD))
+    for column in range(0, out.shape[1], LANES):
+        lanes, vector = np.uint64(min(LANES, out.shape[1] - column)), np.uint64(skipped + column)
+        for chunk in range(bounds.shape[1] - 1):
+            first = chunk * _CHUNK
+            count = min(_CHUNK, n - first)
+            add_rows(memory, _TOTAL, 1, (_ZERO,))
+            for part in range(0, count, _WORD):
+                stop = min(part + _WORD, count)
+                add_rows(memory, _SCRATCH, 1, (_ZERO,))
+                for i in range(part, stop):
+                    for lane in range(lanes):
+                        memory[np.uint64(samples + i), lane] = vectors[vector + lane, np.uint64(first + i)]
+                for i in range(part, stop):
+                    add_rows(memory, samples + i, weights[first + i], (samples + i,))
+                    add_rows(memory, _SCRATCH, 1, (samples + i, _SCRATCH))
+                add_rows(memory, _TOTAL, 1, (_SCRATCH, _TOTAL))
+                _look_up(memory, patterns[(first + part) // _WORD], snps, samples + part)
+            for i in range(k):
+                snp = snps[i]
+                add_rows(memory, _SCRATCH, 1, (_ZERO,))
+                for gap in range(bounds[snp, chunk], bounds[snp, chunk + 1]):
+                    add_rows(memory, _SCRATCH, 1, (samples + np.intp(missing[np.uint64(gap)]), _SCRATCH))
+                add_rows(memory, _SCRATCH, -1, (_TOTAL, _SCRATCH))
+                add_rows(memory, products + i, -bases[snp], (_SCRATCH, _SUMS + i, products + i))
+                add_rows(memory, _SUMS + i, 1, (_ZERO,))
         for i in range(k):
-            snp = snps[i]
-            add_rows(memory, _SCRATCH, 1, (_ZERO,))
-            for gap in range(bounds[snp, chunk], bounds[snp, chunk + 1]):
-                add_rows(memory, _SCRATCH, 1, (np.intp(missing[np.uint64(gap)]), _SCRATCH))
-            add_rows(memory, _SCRATCH, -1, (_TOTAL, _SCRATCH))
-            add_rows(memory, products + i, -bases[snp], (_SCRATCH, _SUMS + i, products + i))
-            add_rows(memory, _SUMS + i, 1, (_ZERO,))
-    return memory[products:]
+            for lane in range(lanes):
+                out[i, np.uint64(column) + lane] = memory[np.uint64(products + i), lane]
+            add_rows(memory, products + i, 1, (_ZERO,))
 
 
 def packed_bytes(n_samples: int, missing_rate: float) -> float:
@@ -172,19 +180,25 @@ class Packed:
         """Make the products of these SNPs zero."""
         self._words[:, snps], self._bases[snps] = 0, 0
 
-    def multiply(self, snps: np.ndarray, vectors: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-        """Fill `out` (len(snps), B) with the SNPs' products with float32 `vectors` (B, N), each times `weights`."""
-        check_product(snps, vectors, weights, self._filled, len(self._bases), self._n_samples)
+    def multiply(
+        self, snps: np.ndarray, vectors: np.ndarray, weights: np.ndarray, out: np.ndarray, skipped: int = 0
+    ) -> None:
+        """Fill `out` (len(snps), B) with the SNPs' products with float32 `vectors` (., N), each times `weights`.
+
+        They are the B after the `skipped` ones. In Fortran order, which a slice would lose, they are read fastest.
+        """
+        check_product(snps, vectors[skipped:], weights, out, self._filled, len(self._bases), self._n_samples)
         patterns = self._words.view(np.uint8).reshape(*self._words.shape, 8)
         missing, snps = np.frombuffer(self._missing, np.uint16), snps.astype(np.uint64)
-        for lanes in strips(len(vectors)):
-            some = np.ascontiguousarray(vectors[lanes])
-            out[:, lanes] = _multiply(patterns, self._bases, self._bounds, missing, snps, some, weights)[:, : len(some)]
+        _multiply(patterns, self._bases, self._bounds, missing, snps, vectors, skipped, weights, out)
 
 
-def check_product(snps: np.ndarray, vectors: np.ndarray, weights: np.ndarray, filled: int, k: int, n: int) -> None:
+def check_product(
+    snps: np.ndarray, vectors: np.ndarray, weights: np.ndarray, out: np.ndarray, filled: int, k: int, n: int
+) -> None:
     """Kernels check no bounds: all k SNPs of n samples must be `filled`, and the arguments must fit them."""
-    if filled != k or not ((snps >= 0) & (snps < k)).all() or not vectors.shape[1] == len(weights) == n:
+    shaped = vectors.shape[1] == len(weights) == n and len(out) == len(snps) and out.shape[1] <= len(vectors)
+    if filled != k or not shaped or not ((snps >= 0) & (snps < k)).all():
         raise ValueError("the SNPs, vectors or weights do not fit")
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from gwaspath.association.panel_ld import Noise, covariance_blocks, swamped
+from gwaspath.association.packed import Packed, packed_bytes
+from gwaspath.association.panel_ld import Noise, Unpacked, covariance_blocks, swamped
 from gwaspath.association.panel_pcs import PanelPcs
+from gwaspath.association.rows import hard_calls
 from gwaspath.association.summaries import Summaries, summarise
 from gwaspath.association.variables import RowVariables
 from gwaspath.runtime import FLOAT32, Runtime
@@ -42,7 +44,7 @@ class PanelScores:
     """U = z sd, with sd from the panel. A draw is the panel's centred genotypes times normal noise."""
 
     people: People | None = None
-    dof, snp_bytes, resident, separable = _ENDLESS, 0.0, 0, False
+    dof, resident = _ENDLESS, 0
     # A PC in which SNPs all but cancel rests on a few of the panel's people, and can vary far more in the study.
     least_pc_share = 1 / 3
 
@@ -51,6 +53,8 @@ class PanelScores:
         self.study, self.summary, self._seed = study, summary, seed
         self.genotypes, self.z = study.genotypes, summary.z.astype(np.float32)
         self.width, self.ld_dof = summary.n_panel, summary.n_panel - 1
+        self.separable = hard_calls(self.genotypes)
+        self.snp_bytes = self.separable * packed_bytes(self.width, study.missing_rate)
         self.taper = Taper.along(study.snps.ld_axis)
         self.keep(0)
 
@@ -117,6 +121,15 @@ class PanelBlock:
     def _rows(self) -> np.ndarray:
         return self.source.genotypes.centred(self.snps) if self.held is None else self.held
 
+    @cached_property
+    def _packed(self) -> Packed:
+        packed = Packed(len(self.snps), self.source.width)
+        packed.append(self._rows())
+        return packed
+
+    def _drawable(self) -> Packed | Unpacked:
+        return self._packed if self.source.separable else Unpacked(self._rows())
+
     def subset(self, rows: np.ndarray | slice) -> "PanelBlock":
         held = self.held[rows] if self.held is not None and isinstance(rows, slice) else None
         return replace(self, snps=self.snps[rows], observed=self.observed[rows], held=held)
@@ -124,13 +137,13 @@ class PanelBlock:
     def scores(self, start: int, stop: int) -> np.ndarray:
         if stop == 1:
             return self.observed[:, None].copy()
-        scores = self.source.noise.draws(self._rows(), self.source.taper[self.snps], start, stop)
+        scores = self.source.noise.draws(self._drawable(), self.source.taper[self.snps], start, stop)
         if start == 0:
             scores[:, 0] = self.observed
         return scores
 
     def private_draws(self, keys: Sequence[int], count: int) -> np.ndarray:
-        return self.source.noise.private(self._rows(), self.source.taper[self.snps], keys, count)
+        return self.source.noise.private(self._drawable(), self.source.taper[self.snps], keys, count)
 
     def covariance(self) -> np.ndarray:
         covariance = np.zeros((len(self.snps), len(self.snps)), np.float32)

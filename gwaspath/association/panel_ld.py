@@ -2,10 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from gwaspath.association.packed import Packed
+from gwaspath.kernels import kernel
 from gwaspath.stats.taper import Taper
 
 _CHUNK = 256
@@ -33,6 +36,27 @@ def covariance_blocks(rows: np.ndarray, taper: Taper) -> Iterator[tuple[Rows, Ro
             yield here, there, (own @ rows[there].T) * np.outer(weights[1], taper.weights[0, there])
 
 
+@dataclass(frozen=True)
+class Unpacked:
+    """Rows (k, n) that are not hard calls, with the `multiply` of a `Packed`."""
+
+    rows: np.ndarray
+
+    def multiply(
+        self, snps: np.ndarray, vectors: np.ndarray, weights: np.ndarray, out: np.ndarray, skipped: int = 0
+    ) -> None:
+        np.matmul(self.rows[snps] * weights, vectors[skipped : skipped + out.shape[1]].T, out=out)
+
+
+@kernel()
+def _add_weighted(total: np.ndarray, places: np.ndarray, weights: np.ndarray, terms: np.ndarray) -> None:
+    """`total[places] += weights[:, None] * terms`, in one pass."""
+    for i in range(len(places)):
+        target, term, weight = total[places[i]], terms[i], weights[i]
+        for b in range(len(term)):
+            target[b] += weight * term[b]
+
+
 class Noise:
     """Standard normal vectors over a panel's n people, one for each window and replicate.
 
@@ -47,11 +71,14 @@ class Noise:
         self._lock = threading.Lock()
 
     def _made(self, first: int, stop: int) -> np.ndarray:
-        chunks = range(first // _CHUNK, -(-stop // _CHUNK))
-        made = np.empty((len(chunks), _CHUNK, self._n), np.float32)
-        for chunk, own in zip(chunks, made, strict=True):
-            np.random.default_rng([self._seed, 2, chunk]).standard_normal(dtype=np.float32, out=own)
-        return made.reshape(-1, self._n)[first % _CHUNK :][: stop - first]
+        """Those vectors (stop - first, n), in the order that products read fastest."""
+        made = np.empty((stop - first, self._n), np.float32, "F")
+        for start in range(first - first % _CHUNK, stop, _CHUNK):
+            chunk = np.random.default_rng([self._seed, 2, start // _CHUNK]).standard_normal(
+                (_CHUNK, self._n), np.float32
+            )
+            made[max(start - first, 0) : start + _CHUNK - first] = chunk[max(first - start, 0) : stop - start]
+        return made
 
     @property
     def _kept(self) -> np.ndarray:
@@ -68,23 +95,28 @@ class Noise:
     def _window_signs(self) -> np.ndarray:
         return self._signs(self._n_windows, 3).astype(np.float32)
 
-    def _drawn(self, rows: np.ndarray, taper: Taper, count: int, noise_of: Callable[[int], np.ndarray]) -> np.ndarray:
-        drawn = np.zeros((len(rows), count), np.float32)
-        for window, here in taper.runs():
-            for side, weights in enumerate(taper.weights[:, here]):
-                drawn[here] += (rows[here] * weights[:, None] * self._window_signs[window + side]) @ noise_of(
-                    window + side
-                ).T
+    def _drawn(
+        self, rows: Packed | Unpacked, taper: Taper, count: int, noise_of: Callable[[int], tuple[np.ndarray, int]]
+    ) -> np.ndarray:
+        """`noise_of` a window gives some vectors, and how many of them come before its own."""
+        k = len(taper.window)
+        drawn, windows = np.zeros((k, count), np.float32), np.concatenate([taper.window, taper.window + 1])
+        order = np.argsort(windows, kind="stable")
+        for sides in np.split(order, 1 + np.flatnonzero(np.diff(windows[order]))) if k else ():
+            window, places, terms = int(windows[sides[0]]), sides % k, np.empty((len(sides), count), np.float32)
+            vectors, skipped = noise_of(window)
+            rows.multiply(places, vectors, self._window_signs[window], terms, skipped)
+            _add_weighted(drawn, places, taper.weights[sides // k, places], terms)
         return drawn
 
-    def draws(self, rows: np.ndarray, taper: Taper, start: int, stop: int) -> np.ndarray:
-        """Null scores (k, stop - start) of `rows` (k, n), for those replicates."""
-        count, end = stop - start, stop + self._n_windows
-        sequence = self._kept[start:] if end <= len(self._kept) else self._made(start, end)
-        return self._drawn(rows, taper, count, lambda window: sequence[window : window + count])
+    def draws(self, rows: Packed | Unpacked, taper: Taper, start: int, stop: int) -> np.ndarray:
+        """Null scores (k, stop - start) of k `rows`, for those replicates."""
+        end = stop + self._n_windows
+        sequence, first = (self._kept, start) if end <= len(self._kept) else (self._made(start, end), 0)
+        return self._drawn(rows, taper, stop - start, lambda window: (sequence, first + window))
 
-    def private(self, rows: np.ndarray, taper: Taper, keys: Sequence[int], count: int) -> np.ndarray:
+    def private(self, rows: Packed | Unpacked, taper: Taper, keys: Sequence[int], count: int) -> np.ndarray:
         """Null scores (k, len(keys) * count) that belong to each key alone, by signs of its own."""
         signs = np.array([self._signs(count, 4, key) for key in keys], np.float32).reshape(-1, self._n)
         picks = np.add.outer([key % (_USUAL_DRAWS // 2) for key in keys], np.arange(count)).ravel() % _USUAL_DRAWS
-        return self._drawn(rows, taper, len(signs), lambda window: self._kept[window + picks] * signs)
+        return self._drawn(rows, taper, len(signs), lambda window: (self._kept[window + picks] * signs, 0))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from gwaspath.association.panel_ld import Noise, covariance_blocks, swamped
+from gwaspath.association.panel_ld import Noise, Unpacked, covariance_blocks, swamped
 from gwaspath.scores import Information
 from gwaspath.stats.score_tails import normal_tails
 from gwaspath.stats.taper import Taper
@@ -112,7 +112,9 @@ class PanelPcs:
         return np.float32(np.sqrt(1 - _OWN)) * shared + np.float32(np.sqrt(_OWN)) * np.array(own).T
 
     def scores(self, start: int, stop: int) -> np.ndarray:
-        z = self._with_own(self.noise.draws(self.rows, self.taper, start, stop), [[5, b] for b in range(start, stop)])
+        z = self._with_own(
+            self.noise.draws(Unpacked(self.rows), self.taper, start, stop), [[5, b] for b in range(start, stop)]
+        )
         if start == 0:
             z[:, 0] = self.z
         return self._scaled(z)
@@ -124,7 +126,7 @@ class PanelPcs:
         return normal_tails(len(rows))
 
     def folds(self, count: int, seed: int) -> SplitScores:
-        shared = self.noise.private(self.rows, self.taper, [seed], count)
+        shared = self.noise.private(Unpacked(self.rows), self.taper, [seed], count)
         draws, whole = self._scaled(self._with_own(shared, [[6, fold] for fold in range(count)])), self.gradient()
         held_out = whole / count + (draws - draws.mean(axis=1, keepdims=True)) / np.float32(np.sqrt(count))
         return SplitScores(whole - held_out, held_out, self.left * np.float32(self.weight))

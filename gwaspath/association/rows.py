@@ -7,16 +7,16 @@ from gwaspath.study import Genotypes
 Rows = Packed | Dense
 
 
-def _fractional(genotypes: Genotypes) -> bool:
+def hard_calls(genotypes: Genotypes) -> bool:
     """Genotypes are hard calls unless they say otherwise."""
-    return getattr(genotypes, "fractional", False)
+    return not getattr(genotypes, "fractional", False)
 
 
 def new_rows(genotypes: Genotypes, n_snps: int, n_samples: int) -> Rows:
     """Room for so many of the study's SNPs."""
-    return (Dense if _fractional(genotypes) else Packed)(n_snps, n_samples)
+    return (Packed if hard_calls(genotypes) else Dense)(n_snps, n_samples)
 
 
 def row_bytes(genotypes: Genotypes, n_samples: int, missing_rate: float) -> float:
     """The memory of each SNP in `new_rows`."""
-    return DOSAGE_BYTES * n_samples if _fractional(genotypes) else packed_bytes(n_samples, missing_rate)
+    return packed_bytes(n_samples, missing_rate) if hard_calls(genotypes) else DOSAGE_BYTES * n_samples

@@ -48,6 +48,7 @@ class Sketch:
     z: np.ndarray  # (M,)
     folded: np.ndarray  # (M, WIDTH) int8
     scale: np.ndarray  # (M,) float32, which gives each row its score's variance
+    fractional = True
 
     def centred(self, snps: np.ndarray) -> np.ndarray:
         return self.folded[snps] * self.scale[snps, None]

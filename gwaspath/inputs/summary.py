@@ -71,4 +71,5 @@ def summary_study(genotyped: Genotyped, runtime: Runtime) -> Study:
     counts = {"samples": found.n, "cases": None, "controls": None, "strata": None, "panel": n_panel}
     meta = genotyped.meta(passing, counts, {"name": found.name, "type": "summary", "coding": None, "covariates": []})
     meta |= {"sumstats": found.meta | {"discordant": discordant}, "inflation": inflation(found.z[~np.isnan(found.z)])}
-    return Study(Summary(z, found.n, n_panel), None, snps, passing.genes, passing.pathways, passing.dosages, meta)
+    source = Summary(z, found.n, n_panel)
+    return Study(source, None, snps, passing.genes, passing.pathways, passing.dosages, meta, passing.missing_rate)
