@@ -134,12 +134,15 @@ class _Store(NullCache):
                 Path(file.name).replace(self._path(folder, sig))
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Numba's `njit`, kept on disk and releasing the interpreter's lock, so that threads run side by side."""
+def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
+    """Numba's `njit`, kept on disk and releasing the interpreter's lock, so that threads run side by side.
+
+    A kernel that `allocates` no array counts no references either, which on small arrays is most of the time.
+    """
 
     def compiled(function: Function) -> Function:
         # Left unset, fastmath would follow whichever caller is compiled first, and so would the last bits of results.
-        dispatcher = numba.njit(nogil=True, **{"fastmath": False, **options})(function)
+        dispatcher = numba.njit(nogil=True, **{"fastmath": False, "_nrt": allocates, **options})(function)
         dispatcher._cache = _Store(dispatcher)
         return dispatcher
 

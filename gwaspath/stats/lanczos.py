@@ -19,9 +19,11 @@ _TOLERANCE = 2e-5
 _ALPHA, _BETA, _RITZ, _WEIGHTS = range(4)
 STATE_SHAPE = (4, MAX_STEPS)
 UNDECIDED = -1.0
+# A start with no ties or pattern. A constant one is orthogonal to PC1 of two SNPs in repulsion.
+_UNEVEN = np.sin(np.arange(1, 4097) ** 2.0).astype(np.float32)
 
 
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", allocates=False)
 def _top_ritz_value(state: np.ndarray, step: int) -> float:
     """The top eigenvalue of the tridiagonal matrix, by Laguerre's method from above."""
     alpha, beta = state[_ALPHA], state[_BETA]
@@ -48,7 +50,7 @@ def _top_ritz_value(state: np.ndarray, step: int) -> float:
     return x
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy", allocates=False)
 def normalise(vector: np.ndarray) -> float:
     """Scale `vector` to unit length, and return the sum of squares that it had."""
     squares = 1e-30
@@ -60,7 +62,7 @@ def normalise(vector: np.ndarray) -> float:
     return squares
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy", allocates=False)
 def advance(
     product: np.ndarray,
     vector: np.ndarray,
@@ -110,7 +112,7 @@ def advance(
     return UNDECIDED
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=True, allocates=False)
 def _multiply(matrix: np.ndarray, vector: np.ndarray, product: np.ndarray) -> None:
     """`product` = `matrix` `vector`, reading each entry of the lower triangle once, four rows at a time."""
     k = len(vector)
@@ -139,18 +141,15 @@ def _multiply(matrix: np.ndarray, vector: np.ndarray, product: np.ndarray) -> No
         product[i] = y
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy", allocates=False)
 def _run(
-    matrix: np.ndarray, scores: np.ndarray, floor: float, best: float, basis: np.ndarray, state: np.ndarray
+    matrix: np.ndarray, k: int, floor: float, best: float, basis: np.ndarray, state: np.ndarray
 ) -> tuple[float, int]:
-    """`advance` to the end on the leading block of `matrix` that fits `scores` (k,). It reads the lower triangle.
+    """`advance` to the end on the leading k x k block of `matrix`, of which it reads the lower triangle.
 
-    `basis` (MAX_STEPS + 1, at least k) receives the Lanczos vectors. Returns the outcome and the number of
-    steps.
+    `basis` (MAX_STEPS + 1, at least k) has the start in its first row, and receives the Lanczos vectors. Returns the
+    outcome and the number of steps.
     """
-    k = len(scores)
-    for i in range(k):
-        basis[0, i] = scores[i]
     squares = normalise(basis[0, :k])
     value, step = UNDECIDED, 0
     while value == UNDECIDED:
@@ -161,40 +160,41 @@ def _run(
     return value, step
 
 
-@kernel()
-def _uneven(k: int) -> np.ndarray:
-    """A start with no ties or pattern. A constant one is orthogonal to PC1 of two SNPs in repulsion."""
-    return np.sin(np.arange(1, k + 1) ** 2.0).astype(np.float32)
-
-
-@kernel()
+@kernel(allocates=False)
 def top_eigenvalue(matrix: np.ndarray, k: int, basis: np.ndarray, state: np.ndarray) -> float:
-    """Of the leading k x k block of `matrix`. The other arguments are those of `_run`."""
+    """The arguments are those of `_run`."""
+    for i in range(k):
+        basis[0, i] = _UNEVEN[i % len(_UNEVEN)]
     state[_RITZ, 0] = 0
-    return state[_RITZ, _run(matrix, _uneven(k), 0.0, 0.0, basis, state)[1] - 1]
+    return state[_RITZ, _run(matrix, k, 0.0, 0.0, basis, state)[1] - 1]
 
 
-@kernel()
+@kernel(allocates=False)
 def squared_statistic(
-    matrix: np.ndarray, scores: np.ndarray, floor: float, best: float, basis: np.ndarray, state: np.ndarray
-) -> float:
-    """T^2, or 0 if it does not exceed `best`. The arguments are those of `_run`.
+    matrix: np.ndarray, k: int, floor: float, best: float, basis: np.ndarray, state: np.ndarray
+) -> tuple[float, float]:
+    """T^2 and lambda, or zeros if T^2 does not exceed `best`. The arguments are those of `_run`, from the scores.
 
     Tied SNPs can make the scores orthogonal to the top eigenvector. T is then 0, but a run never sees that vector
-    and converges on a later one. So a run from an uneven start must reach the same eigenvalue.
+    and converges on a later one. So a run from an uneven start must reach the same eigenvalue, unless this one is
+    already most of the trace.
     """
-    value, steps = _run(matrix, scores, floor, best, basis, state)
+    value, steps = _run(matrix, k, floor, best, basis, state)
     if value == 0:
-        return value
-    found = state[_RITZ, steps - 1]
-    return value if top_eigenvalue(matrix, len(scores), basis, state) < found * (1 + 5 * _TOLERANCE) else 0.0
+        return 0.0, 0.0
+    found, trace = state[_RITZ, steps - 1], 0.0
+    for i in range(k):
+        trace += matrix[i, i]
+    if 2 * found > trace or top_eigenvalue(matrix, k, basis, state) < found * (1 + 5 * _TOLERANCE):
+        return value, found
+    return 0.0, 0.0
 
 
 def leading_component(matrix: np.ndarray, start: np.ndarray | None = None) -> tuple[np.ndarray, float]:
     """The top eigenvector (k,) and eigenvalue of float32 `matrix` (k, k); no `start` may be orthogonal to it."""
-    start = _uneven(len(matrix)) if start is None else start
-    basis, state = np.empty((MAX_STEPS + 1, len(start)), np.float32), np.zeros(STATE_SHAPE)
-    _, steps = _run(matrix, np.ascontiguousarray(start, np.float32), 0.0, 0.0, basis, state)
+    basis, state = np.empty((MAX_STEPS + 1, len(matrix)), np.float32), np.zeros(STATE_SHAPE)
+    basis[0] = np.resize(_UNEVEN, len(matrix)) if start is None else start
+    _, steps = _run(matrix, len(matrix), 0.0, 0.0, basis, state)
     vector = state[_WEIGHTS, :steps] @ basis[:steps]
     size = np.linalg.norm(vector)
     return (vector / size if size else vector), float(state[_RITZ, steps - 1])

@@ -8,23 +8,24 @@ import numpy as np
 
 from gwaspath.kernels import kernel
 from gwaspath.methods.spca.segments import SegmentLd
-from gwaspath.methods.spca.statistic import MARGIN, Component, oriented, ranking, thresholds
+from gwaspath.methods.spca.selection import rank, rank_space, ranking
+from gwaspath.methods.spca.statistic import MARGIN, Component, oriented, thresholds
 from gwaspath.stats.lanczos import MAX_STEPS, STATE_SHAPE, leading_component, squared_statistic, top_eigenvalue
 from gwaspath.stats.score_tails import score_copies
 
 # Columns of the table of SNPs: the variance, and shares of two lower bounds on any selection's eigenvalue.
-_VARIANCE, _FIRST_HUB, _SECOND_HUB = range(3)
+_VARIANCE, _FIRST_HUB, _SECOND_HUB, _SQUARES = range(4)
 # Eigenvalues this close are tied.
 _SLACK = 1e-4
 
 
-@kernel()
-def _gather(ld: tuple, locus: int, snps: np.ndarray, block: np.ndarray) -> None:
-    """Copy the lower triangle of the covariance of some of a locus's `snps` into `block`."""
+@kernel(allocates=False)
+def _gather(ld: tuple, locus: int, snps: np.ndarray, columns: np.ndarray, block: np.ndarray) -> None:
+    """Copy the lower triangle of the covariance of some of a locus's `snps` into `block`, working in `columns`."""
     shared, own, n_shared, row, column = ld
     values = shared if locus < n_shared else own
-    columns = column[snps].astype(np.uint32)
     for i in range(len(snps)):
+        columns[i] = column[snps[i]]
         source, target = values[row[snps[i]] :], block[i]
         for j in range(i + 1):
             target[j] = source[columns[j]]
@@ -52,11 +53,11 @@ def _prepared(ld: tuple, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np
     largest = np.diff(bounds).max()
     table, copies, tops = np.zeros((bounds[-1], 3), np.float32), np.empty(bounds[-1]), np.empty(len(bounds) - 1)
     basis, state = np.empty((MAX_STEPS + 1, largest), np.float32), np.empty(STATE_SHAPE)
-    space = np.empty(largest * largest, np.float32)
+    space, columns = np.empty(largest * largest, np.float32), np.empty(largest, np.uint32)
     for locus in range(len(tops)):
         first, k = bounds[locus], bounds[locus + 1] - bounds[locus]
         block, own = space[: k * k].reshape(k, k), table[first : first + k]
-        _gather(ld, locus, np.arange(first, first + k).astype(np.uint32), block)
+        _gather(ld, locus, np.arange(first, first + k).astype(np.uint32), columns, block)
         copies[first : first + k] = score_copies(block)
         tops[locus] = top_eigenvalue(block, k, basis, state)
         strength = np.zeros(k, np.float32)
@@ -82,67 +83,91 @@ def _prepared(ld: tuple, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np
     return table, copies, tops
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy", allocates=False)
+def _winner(
+    ld: tuple, pathway: tuple, scores: np.ndarray, order: np.ndarray, sizes: np.ndarray, space: tuple
+) -> tuple[float, int, int]:
+    """One replicate's largest T^2 over the thresholds `sizes`, that threshold, and the locus that holds its PC1."""
+    bounds, locus_of, table, tops = pathway
+    selected, ends, before, sums, live, columns, block, basis, state = space
+    n_live = len(tops)
+    for locus in range(n_live):
+        ends[locus] = before[locus] = bounds[locus]
+        live[locus] = locus
+        for column in range(4):
+            sums[locus, column] = 0
+    best, chosen, winner, floor = 0.0, 0, 0, 0.0  # the floor is under the selection's top eigenvalue
+    for t in range(len(sizes)):
+        for i in range(sizes[t - 1] if t else 0, sizes[t]):
+            snp = order[np.uint64(i)]
+            locus = locus_of[snp]
+            end, square = ends[locus], scores[snp] * scores[snp]
+            selected[end], ends[locus] = snp, end + np.uint32(1)
+            a, b, c = table[snp, 0], table[snp, 1], table[snp, 2]
+            sums[locus, 0] += a
+            sums[locus, 1] += b
+            sums[locus, 2] += c
+            sums[locus, _SQUARES] += square
+        kept = 0
+        for i in range(n_live):
+            locus = live[i]
+            floor = max(floor, max(sums[locus, _FIRST_HUB], sums[locus, _SECOND_HUB]))
+            live[np.uint64(kept)] = locus
+            kept += tops[locus] >= floor * (1 - _SLACK)
+        n_live = kept
+        for locus in live[:n_live]:
+            bar, grew = best * MARGIN, ends[locus] != before[locus]
+            before[locus] = ends[locus]
+            # A locus that did not grow either had its turn, or was already outdone.
+            large = min(tops[locus], sums[locus, _VARIANCE]) >= floor * (1 - _SLACK)
+            if not (grew & large & (sums[locus, _SQUARES] > bar * floor)):
+                continue
+            snps = selected[bounds[locus] : ends[locus]]
+            for i in range(len(snps)):
+                basis[0, i] = scores[snps[i]]
+            _gather(ld, locus, snps, columns, block)
+            value, eigenvalue = squared_statistic(block, len(snps), floor, bar, basis, state)
+            if value == 0:
+                continue
+            floor, beaten = max(floor, eigenvalue), eigenvalue * (1 + _SLACK)
+            for other in live[:n_live]:
+                if (min(tops[other], sums[other, _VARIANCE]) > beaten) & (floor <= beaten) & (other != locus):
+                    _gather(ld, other, selected[bounds[other] : ends[other]], columns, block)
+                    floor = max(floor, top_eigenvalue(block, ends[other] - bounds[other], basis, state))
+            if floor <= beaten:
+                best, chosen, winner = value, sizes[t], locus
+    return best, chosen, winner
+
+
+@kernel()
 def _statistic(
     ld: tuple,
     bounds: np.ndarray,
     table: np.ndarray,
     tops: np.ndarray,
     scores: np.ndarray,
-    order: np.ndarray,
+    sd: np.ndarray,
     sizes: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each replicate's largest T^2 over the thresholds `sizes`, that threshold, and the locus that holds its PC1."""
-    count, n_loci, largest = len(scores), len(tops), np.diff(bounds).max()
+    """The `_winner` of each replicate."""
+    count, m, n_loci, largest = len(scores), len(sd), len(tops), np.diff(bounds).max()
     best, chosen, winner = np.zeros(count), np.zeros(count, np.int64), np.zeros(count, np.int64)
-    locus_of = np.repeat(np.arange(n_loci), np.diff(bounds)).astype(np.uint32)
-    block, top = np.empty((largest, largest), np.float32), np.empty(largest, np.float32)
-    basis, state = np.empty((MAX_STEPS + 1, largest), np.float32), np.empty(STATE_SHAPE)
-    # Each locus's selected SNPs so far, where they end, their sums of the table's columns and of U^2, and the last
-    # threshold at which it grew.
-    selected, ends = np.empty(bounds[-1], np.uint32), np.empty(n_loci, np.int64)
-    sums, grown, changed = np.empty((n_loci, 4), np.float32), np.empty(n_loci, np.int64), np.empty(n_loci, np.int64)
+    pathway = bounds, np.repeat(np.arange(n_loci), np.diff(bounds)).astype(np.uint32), table, tops
+    order, ranks = np.empty(m, np.uint32), rank_space(m)
+    space = (
+        np.empty(m, np.uint32),  # each locus's selected SNPs so far,
+        np.empty(n_loci, np.uint32),  # where they end,
+        np.empty(n_loci, np.uint32),  # where they ended at the last threshold,
+        np.empty((n_loci, 4), np.float32),  # and their sums of the table's columns and of U^2
+        np.empty(n_loci, np.uint32),  # the loci that can still have the top eigenvalue
+        np.empty(largest, np.uint32),
+        np.empty((largest, largest), np.float32),
+        np.empty((MAX_STEPS + 1, largest), np.float32),
+        np.empty(STATE_SHAPE),
+    )
     for b in range(count):
-        own, ranked = scores[b], order[b]
-        ends[:], sums[:], grown[:] = bounds[:-1], 0, -1
-        floor = 0.0  # under the selection's top eigenvalue
-        for t in range(len(sizes)):
-            n_changed, least = 0, floor * (1 - _SLACK)
-            for i in range(sizes[t - 1] if t else 0, sizes[t]):
-                snp = ranked[np.uint64(i)]
-                locus = locus_of[snp]
-                if tops[locus] < least:
-                    continue
-                selected[np.uint64(ends[locus])] = snp
-                ends[locus] += 1
-                for column in range(3):
-                    sums[locus, column] += table[snp, column]
-                sums[locus, 3] += own[snp] * own[snp]
-                if grown[locus] != t:
-                    grown[locus], changed[n_changed] = t, locus
-                    n_changed += 1
-            for locus in changed[:n_changed]:
-                floor = max(floor, sums[locus, _FIRST_HUB], sums[locus, _SECOND_HUB])
-            # A locus that did not grow either had its turn, or was already outdone.
-            for locus in changed[:n_changed]:
-                bar = best[b] * MARGIN
-                if min(tops[locus], sums[locus, _VARIANCE]) < floor * (1 - _SLACK) or sums[locus, 3] <= bar * floor:
-                    continue
-                snps = selected[bounds[locus] : ends[locus]]
-                _gather(ld, locus, snps, block)
-                for i in range(len(snps)):
-                    top[i] = own[snps[i]]
-                value = squared_statistic(block, top[: len(snps)], floor, bar, basis, state)
-                if value == 0:
-                    continue
-                eigenvalue = top_eigenvalue(block, len(snps), basis, state)
-                floor, beaten = max(floor, eigenvalue), eigenvalue * (1 + _SLACK)
-                for other in range(n_loci):
-                    if floor <= beaten and other != locus and min(tops[other], sums[other, _VARIANCE]) > beaten:
-                        _gather(ld, other, selected[bounds[other] : ends[other]], block)
-                        floor = max(floor, top_eigenvalue(block, ends[other] - bounds[other], basis, state))
-                if floor <= beaten:
-                    best[b], chosen[b], winner[b] = value, sizes[t], locus
+        rank(scores[b], sd, sizes, ranks, order)
+        best[b], chosen[b], winner[b] = _winner(ld, pathway, scores[b], order, sizes, space)
     return best, chosen, winner
 
 
@@ -179,20 +204,22 @@ class LocalPca:
         """The SNPs' `score_copies`."""
         return self._copies
 
-    def _winners(self, scores: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        best, chosen, locus = _statistic(self._ld(), self._bounds, self._table, self._tops, scores, order, self._sizes)
+    def _winners(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        best, chosen, locus = _statistic(
+            self._ld(), self._bounds, self._table, self._tops, scores, self.sd, self._sizes
+        )
         whole = np.square(np.einsum("bi,i->b", scores[:, self._whole_snps], self._whole) / self._whole_sd)
         wins = (whole > best * MARGIN) | (chosen == 0)
         return np.where(wins, whole, best), np.where(wins, len(self.sd), chosen), locus
 
     def statistic(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The largest T^2 (B,) and its threshold (B,), for C-ordered float32 `scores` (B, m)."""
-        return self._winners(scores, ranking(scores, self.sd))[:2]
+        return self._winners(scores)[:2]
 
     def components(self, scores: np.ndarray) -> list[Component]:
         """The winning component of each replicate in `scores` (B, m). Its loadings are 0 outside its locus."""
-        orders, components = ranking(scores, self.sd), []
-        for row, order, size, locus in zip(scores, orders, *self._winners(scores, orders)[1:], strict=True):
+        orders, components = ranking(scores, self.sd, self._sizes), []
+        for row, order, size, locus in zip(scores, orders, *self._winners(scores)[1:], strict=True):
             snps = np.sort(order[:size]).astype(np.int64)
             if size == len(row):
                 inside, weights, sd = self._whole_snps, self._whole, self._whole_sd

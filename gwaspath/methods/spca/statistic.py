@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gwaspath.kernels import kernel
+from gwaspath.methods.spca.selection import ranking
 from gwaspath.stats.lanczos import (
     MAX_STEPS,
     STATE_SHAPE,
@@ -82,8 +83,7 @@ def _gathered(
 ) -> None:
     """Fill `floors` (B, thresholds), and try the first `count` thresholds on a copy of the top SNPs' block."""
     largest = sizes[count - 1] if count else 0
-    block = np.empty((largest, largest), np.float32)
-    top = np.empty(largest, np.float32)
+    block, top = np.empty((largest, largest), np.float32), np.empty(largest, np.float32)
     basis, state = np.empty((MAX_STEPS + 1, largest), np.float32), np.empty(STATE_SHAPE)
     sums = np.empty(shares.shape[1], np.float32)
     for b in range(len(scores)):
@@ -100,7 +100,9 @@ def _gathered(
                 floor = max(floor, sums[h])
             floors[b, t] = floor
             if t < count:
-                value = squared_statistic(block, top[: sizes[t]], floor, best[b] * MARGIN, basis, state)
+                for i in range(sizes[t]):
+                    basis[0, i] = top[i]
+                value = squared_statistic(block, sizes[t], floor, best[b] * MARGIN, basis, state)[0]
                 if value > 0:
                     best[b], chosen[b] = value, sizes[t]
 
@@ -110,9 +112,9 @@ def _alone(covariance: np.ndarray, scores: np.ndarray, mask: np.ndarray, floor: 
     """`squared_statistic` on a copy of the block that `mask` selects."""
     snps = np.flatnonzero(mask).astype(np.uint32)
     k = len(snps)
-    block, top = np.empty((k, k), np.float32), np.empty(k, np.float32)
-    _gather(covariance, scores, snps, block, top)
-    return squared_statistic(block, top, floor, best, np.empty((MAX_STEPS + 1, k), np.float32), np.empty(STATE_SHAPE))
+    block, basis = np.empty((k, k), np.float32), np.empty((MAX_STEPS + 1, k), np.float32)
+    _gather(covariance, scores, snps, block, basis[0])
+    return squared_statistic(block, k, floor, best, basis, np.empty(STATE_SHAPE))[0]
 
 
 @kernel(fastmath=True)
@@ -180,26 +182,6 @@ def _masked(
         live = kept
 
 
-@kernel()
-def _keys(scores: np.ndarray, sd: np.ndarray) -> np.ndarray:
-    keys = np.empty(scores.shape, np.uint64)
-    sizes = np.empty(len(sd), np.float32)
-    bits = sizes.view(np.uint32)
-    for b in range(len(scores)):
-        for i in range(len(sd)):
-            sizes[i] = abs(scores[b, i] / sd[i])
-        for i in range(len(sd)):
-            keys[b, i] = np.uint64(np.uint32(0xFFFFFFFF) - bits[i]) << np.uint64(32) | np.uint64(i)
-    return keys
-
-
-def ranking(scores: np.ndarray, sd: np.ndarray) -> np.ndarray:
-    """Each replicate's SNPs (B, m) by falling |z|, then by position. Sorting packed keys beats an argsort."""
-    keys = _keys(scores, sd)
-    keys.sort(axis=1)
-    return keys.astype(np.uint32)
-
-
 def oriented(loadings: np.ndarray) -> np.ndarray:
     """With the largest positive, which on minor alleles depends on neither the trait nor a file's allele order."""
     magnitude = np.abs(loadings)
@@ -237,7 +219,7 @@ class SupervisedPca:
     def statistic(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The largest T^2 (B,) and its threshold (B,), for C-ordered float32 `scores` (B, m)."""
         count, m = scores.shape
-        order = ranking(scores, self.sd)
+        order = ranking(scores, self.sd, self._sizes)
         best, chosen = np.zeros(count), np.full(count, m)
         floors = np.empty((count, len(self._sizes)))
         _gathered(self.covariance, self._shares, scores, order, self._sizes, self._n_gathered, best, chosen, floors)
@@ -251,7 +233,7 @@ class SupervisedPca:
         """The winning component of each replicate in `scores` (B, m)."""
         sizes = self.statistic(scores)[1]
         components = []
-        for row, order, size in zip(scores, ranking(scores, self.sd), sizes, strict=True):
+        for row, order, size in zip(scores, ranking(scores, self.sd, self._sizes), sizes, strict=True):
             snps = np.sort(order[:size]).astype(np.int64)
             if size == len(row):
                 loadings, sd = self._whole, 1 / max(float(np.linalg.norm(self._whole_weights)), 1e-30)
