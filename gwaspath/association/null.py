@@ -13,53 +13,13 @@ import numpy as np
 
 from gwaspath.association import families
 from gwaspath.association.families import Family, Fit, Strata
+from gwaspath.association.projection import project
+from gwaspath.association.saddlepoint import residual_laws
 from gwaspath.errors import FitError
-from gwaspath.kernels import kernel
 
-# A row that keeps less of its variance than this is a combination of the covariates, and the rest is
-# rounding.
-_EXPLAINED = 1e-7
 _BLOCK = 32
 # A variance of the log odds per standard deviation that only a coefficient on its way to infinity has.
 _SEPARATED = 1e5
-
-
-@kernel(fastmath=True)
-def _project(
-    rows: np.ndarray, root: np.ndarray, codes: np.ndarray, pulls: np.ndarray, strata: int, basis: np.ndarray
-) -> None:
-    # Row by row and without BLAS, so that a row's bits do not depend on its neighbours. Sums are in float64: when
-    # the cases come first their rounding is one-sided, and `Packed` multiplies what it leaves by unprojected counts.
-    n = rows.shape[1]
-    means = np.empty(strata)
-    for r in range(len(rows)):
-        x = rows[r]
-        before = after = np.float32(0)
-        for i in range(n):
-            x[i] *= root[i]
-            before += x[i] * x[i]
-        # Where little is left, rounding has left it out of true, and a second pass puts that right.
-        for _ in range(2):
-            if strata > 1:
-                means[:] = 0
-                for i in range(n):
-                    means[codes[i]] += pulls[i] * x[i]
-                for i in range(n):
-                    x[i] -= np.float32(means[codes[i]]) * root[i]
-            for b in range(len(basis)):
-                q = basis[b]
-                along = 0.0
-                for i in range(n):
-                    along += q[i] * x[i]
-                for i in range(n):
-                    x[i] -= np.float32(along) * q[i]
-            after = np.float32(0)
-            for i in range(n):
-                after += x[i] * x[i]
-            if after > 0.1 * before:
-                break
-        if after <= _EXPLAINED * before:
-            x[:] = 0
 
 
 @dataclass(frozen=True)
@@ -113,12 +73,17 @@ class NullModel:
         """The expected sum of squared residuals, trace(W (I - H))."""
         return float(self.fit.weights @ (1 - self.leverage))
 
+    @cached_property
+    def residual_laws(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        """What the saddlepoint needs of the trait."""
+        return residual_laws(self)
+
     def project(self, rows: np.ndarray) -> np.ndarray:
         """Whiten C-ordered float32 `rows` (k, N) and project out the covariates, in place.
 
         A row that the covariates explain becomes exactly zero.
         """
-        _project(rows, self.root, self.strata.codes, self._pulls, self.strata.count, self.basis)
+        project(rows, self.root, self.strata.codes, self._pulls, self.strata.count, self.basis)
         return rows
 
     def residualised(self, whitened: np.ndarray) -> np.ndarray:

@@ -5,12 +5,16 @@ costs a few dozen terms whatever N is, and Barndorff-Nielsen's r* turns it into 
 score moves in whole alleles, Daniels' (1987) first continuity correction counts the observed step in full.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from scipy.special import log_ndtr
 
-from gwaspath.association.null import NullModel
 from gwaspath.kernels import kernel
 from gwaspath.stats.score_tails import GRID
+
+if TYPE_CHECKING:
+    from gwaspath.association.null import NullModel
 
 _GENOTYPE_BINS = 16
 _RISK_CLASSES = 8
@@ -18,7 +22,7 @@ _RESIDUAL_ATOMS = 32
 _UNREACHABLE = 60.0
 
 
-def _residual_laws(null: NullModel) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+def residual_laws(null: "NullModel") -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """Each sample's class (N,), the values and probabilities (classes, atoms) of its residual, and their `_step`."""
     fitted = null.fit.fitted
     if null.binary:
@@ -37,7 +41,17 @@ def _residual_laws(null: NullModel) -> tuple[np.ndarray, np.ndarray, np.ndarray,
     return np.zeros(len(fitted), np.int64), values[None], chances[None], _step(counts, sums)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath={"contract"}, inline="always")
+def _decayed(x: float) -> float:
+    """exp(x) for x <= 0, to 1e-12 wherever it counts beside 1. Unlike a call to the C library, it vectorises."""
+    r = max(x, -300.0) / 1024
+    value = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
+    for _ in range(10):
+        value *= value
+    return value
+
+
+@kernel(fastmath=True, error_model="numpy", allocates=False)
 def _cumulants(
     tilt: float, counts: np.ndarray, levels: np.ndarray, values: np.ndarray, chances: np.ndarray
 ) -> tuple[float, float, float]:
@@ -52,11 +66,9 @@ def _cumulants(
             for a in range(values.shape[1]):
                 largest = max(largest, tilt * x * values[c, a])
             for a in range(values.shape[1]):
-                if chances[c, a] == 0:
-                    continue
                 total += chances[c, a]
                 term = x * values[c, a]
-                mass = chances[c, a] * np.exp(tilt * term - largest)
+                mass = chances[c, a] * _decayed(tilt * term - largest)
                 m0 += mass
                 m1 += mass * term
                 m2 += mass * term * term
@@ -168,8 +180,8 @@ def _normal_equivalents(
     return deviates
 
 
-def single_tails(null: NullModel, projected: np.ndarray) -> np.ndarray:
+def single_tails(null: "NullModel", projected: np.ndarray) -> np.ndarray:
     """log P(|z| >= GRID) under the null for each of the `projected` rows (k, N), as (k, GRID)."""
     root = null.root if null.binary else np.ones_like(null.root)
-    tails = log_ndtr(-_normal_equivalents(projected, root, *_residual_laws(null), not null.binary))
+    tails = log_ndtr(-_normal_equivalents(projected, root, *null.residual_laws, not null.binary))
     return np.logaddexp(tails[:, 0], tails[:, 1])

@@ -2,8 +2,12 @@
 
 import numpy as np
 
+from gwaspath.stats.lanczos import leading_component
+
 # A component with a smaller share of the first one's variance is only float32 rounding.
 RANK_TOLERANCE = 1e-5
+# Beyond so many SNPs, finding every component costs far more than iterating for the first.
+_SMALL = 32
 
 
 def gene_loadings(genotypes: np.ndarray, count: int | None, variance: float | None) -> np.ndarray:
@@ -15,8 +19,12 @@ def gene_loadings(genotypes: np.ndarray, count: int | None, variance: float | No
     n_snps, n_samples = genotypes.shape
     wide = n_snps > n_samples
     gram = genotypes.T @ genotypes if wide else genotypes @ genotypes.T
-    values, vectors = np.linalg.eigh(gram.astype(np.float64))
-    values, vectors = values[::-1], vectors[:, ::-1]
+    if count == 1 and len(gram) > _SMALL:
+        vector, value = leading_component(gram)
+        values, vectors = np.array([value]), vector[:, None]
+    else:
+        values, vectors = np.linalg.eigh(gram.astype(np.float64))
+        values, vectors = values[::-1], vectors[:, ::-1]
     if count is None:
         count = 1 + int(np.searchsorted(np.cumsum(values), variance * values.sum(), side="right"))
     count = min(count, np.count_nonzero(values > RANK_TOLERANCE * values[0]))

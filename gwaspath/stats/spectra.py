@@ -41,6 +41,12 @@ def standardise(rows: np.ndarray, signs: np.ndarray, width: int = SKETCH_WIDTH) 
     return squares, sketches
 
 
+@kernel()
+def _eigenvalues(gram: np.ndarray) -> np.ndarray:
+    """Numba keeps to float32 here. NumPy would not, and takes twice as long."""
+    return np.linalg.eigvalsh(gram)
+
+
 def decompose(rows: np.ndarray, sketches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A gene's rising LD eigenvalues, and the sketches (at most COMPONENTS, width) of its top components.
 
@@ -49,7 +55,7 @@ def decompose(rows: np.ndarray, sketches: np.ndarray) -> tuple[np.ndarray, np.nd
     """
     narrow = len(rows) <= rows.shape[1]
     gram = rows @ rows.T if narrow else rows.T @ rows
-    values = np.linalg.eigvalsh(gram)
+    values = _eigenvalues(gram)
     if len(rows) <= COMPONENTS:
         components = sketches.copy()
     else:

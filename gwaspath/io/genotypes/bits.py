@@ -84,3 +84,13 @@ def pack(codes: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
             for j in range(min(32 * w + 32, len(columns)) - 1, 32 * w - 1, -1):
                 word = word << np.uint64(2) | np.uint64(0b01111000 >> 2 * codes[i, columns[np.uint64(j)]] & 3)
             out[i, w] = word
+
+
+@kernel()
+def unpack(packed: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """`table[packed]`, for (k, B) bytes."""
+    out = np.empty(packed.shape, table.dtype)
+    for i in range(len(packed)):
+        for j in range(packed.shape[1]):
+            out[i, j] = table[packed[i, j]]
+    return out

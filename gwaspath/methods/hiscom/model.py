@@ -9,7 +9,7 @@ import numpy as np
 
 from gwaspath.errors import FitError
 from gwaspath.methods.hiscom import cv
-from gwaspath.methods.hiscom.blocks import Blocks, diagonalise, join_blocks
+from gwaspath.methods.hiscom.blocks import Blocks, Diagonalised, diagonalise, join_blocks
 from gwaspath.runtime import FLOAT32, Runtime
 from gwaspath.scores import GenePcs, Reweighted, Source
 from gwaspath.study import Pathway, Study
@@ -89,7 +89,7 @@ class Model:
         """The pathways' blocks under the weights of `model`, or under a linear model's."""
         plain = self._plain
 
-        def work(k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        def work(k: int) -> Diagonalised:
             weighted = self.pcs.weight * plain[k] if model is None else model.weighted_gram(self.members[k])
             return diagonalise(weighted, plain[k])
 

@@ -24,6 +24,10 @@ FINEST_TOLERANCE = 2e-6
 MAX_SWEEPS = 3000
 # A fit that meets TEST_TOLERANCE and then makes no progress in this many sweeps has reached rounding error.
 _PATIENCE = 30
+# Up to this many PCs, a part's product costs less than a call to BLAS.
+_SMALL_PART = 8
+# Dropping finished columns costs as much as a sweep, so they stay while this share is unfinished.
+_WORTH_PACKING = 0.6
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,28 @@ class Solution:
         return ~np.isnan(self.beta[0])
 
 
+@kernel(fastmath={"contract"})
+def _times(parts: np.ndarray, matrices: np.ndarray, turned: bool, source: np.ndarray, target: np.ndarray) -> None:
+    """`target` = M `source`, or M' `source` if `turned`. M is a pathway's `parts`, with which `matrices` starts."""
+    offset = 0
+    for p in range(len(parts) - 1):
+        first, n = parts[p] - parts[0], parts[p + 1] - parts[p]
+        if n > _SMALL_PART:
+            matrix, rows = matrices[offset : offset + n * n].reshape(n, n), slice(first, first + n)
+            if turned:
+                np.dot(matrix.T, source[rows], target[rows])
+            else:
+                np.dot(matrix, source[rows], target[rows])
+        else:
+            for i in range(n):
+                for j in range(n):
+                    factor = matrices[offset + (j * n + i if turned else i * n + j)]
+                    row, other = np.uint64(first + i), np.uint64(first + j)
+                    for b in range(source.shape[1]):
+                        target[row, b] = factor * source[other, b] + (target[row, b] if j else np.float32(0))
+        offset += n * n
+
+
 @kernel(fastmath={"contract", "arcp"}, error_model="numpy")
 def _sweep(
     blocks: tuple[np.ndarray, ...],
@@ -64,24 +90,28 @@ def _sweep(
     Fills `beta` (K, B), adds the change up by distinct PC in `total` (D, B), and adds to `sums` (3, B) its
     squared norm, its product with the last change, and the squared norm of the proposed effects.
     """
-    starts, pcs, values, vectors, norms = blocks
-    width, offset = scores.shape[1], 0
+    starts, pcs, values, all_parts, vectors, norms = blocks
+    width, offset, part = scores.shape[1], 0, 0
+    space = np.empty((4, np.diff(starts).max(), width), np.float32)
     on_genes, on_pathways = penalties[0], penalties[1]
     for k in range(len(starts) - 1):
         first, n = starts[k], starts[k + 1] - starts[k]
-        basis = vectors[offset : offset + n * n].reshape(n, n)
-        norm = norms[offset : offset + n * n].reshape(n, n)
-        offset += n * n
+        basis, norm, first_part = vectors[offset:], norms[offset:], part
+        while all_parts[part] < first + n:
+            offset += (all_parts[part + 1] - all_parts[part]) ** 2
+            part += 1
+        parts = all_parts[first_part : part + 1]
         own, last = effects[first : first + n], change[first : first + n]
-        u = np.empty((n, width), np.float32)
+        u, partial, rotated, image = space[0][:n], space[1][:n], space[2][:n], space[3][:n]
         for i in range(n):
             pc = pcs[first + i]
             for b in range(width):
                 own[i, b] += length[b] * (last[i, b] - excess[pc, b])
             for b in range(width):
                 u[i, b] = scores[pc, b]
-        partial, rotated = np.dot(basis.T, u), np.dot(basis.T, own)
-        image = np.dot(norm, rotated)
+        _times(parts, basis, True, u, partial)
+        _times(parts, basis, True, own, rotated)
+        _times(parts, norm, False, rotated, image)
         forms = np.zeros((7, width), np.float32)
         beta2, fit, size, curvature = forms[0], forms[1], forms[2], forms[3]
         for i in range(n):
@@ -93,7 +123,7 @@ def _sweep(
             for b in range(width):
                 partial[i, b] += value * rotated[i, b]
                 u[i, b] = partial[i, b] * (beta2[b] + on_genes[b]) / (beta2[b] * value + on_genes[b])
-        image = np.dot(norm, u)
+        _times(parts, norm, False, u, image)
         for i in range(n):
             value = values[first + i]
             for b in range(width):
@@ -104,11 +134,11 @@ def _sweep(
         for b in range(width):
             fit[b] /= curvature[b] + on_pathways[b] * size[b] + np.float32(1e-37)
             beta[k, b] = fit[b] * np.sqrt(size[b])
-        proposed = np.dot(basis, u)
+        _times(parts, basis, False, u, image)
         for i in range(n):
             pc = pcs[first + i]
             for b in range(width):
-                effect = proposed[i, b] * fit[b]
+                effect = image[i, b] * fit[b]
                 step = effect - own[i, b]
                 forms[4, b] += step * step
                 forms[5, b] += step * last[i, b]
@@ -139,12 +169,12 @@ def solve(
     """Fit each column of `scores` (D, B), which are X'V r for the residual r at the `start` (P, B).
 
     The default start is beta = 0, from which the first sweep puts each w along X'V r. Penalties are scalars
-    or (B,). A column leaves the batch as soon as it has converged.
+    or (B,). A column's fit is the first at which it has converged.
     """
     n_pcs, width = scores.shape
     shape = (len(blocks.pcs), width)
     solution = Solution(np.full(shape, np.nan, np.float32), np.full((blocks.count, width), np.nan, np.float32))
-    arrays = (blocks.starts, blocks.pcs, blocks.values, blocks.vectors, blocks.norms)
+    arrays = (blocks.starts, blocks.pcs, blocks.values, blocks.parts, blocks.vectors, blocks.norms)
     penalties = np.empty((2, width), np.float32)
     penalties[0], penalties[1] = lambda_gene, lambda_pathway
     copies = np.bincount(blocks.pcs, minlength=n_pcs).astype(np.float32)[:, None]
@@ -157,6 +187,7 @@ def solve(
     change, excess = np.zeros(shape, np.float32), np.zeros_like(scores)
     length, last_size = np.ones(width, np.float32), np.zeros(width)
     least, least_at = np.full(width, np.inf), np.zeros(width, np.int64)
+    going = np.ones(width, bool)
     with np.errstate(all="ignore"):
         for sweep in range(max_sweeps):
             beta = np.empty((blocks.count, len(columns)), np.float32)
@@ -177,12 +208,13 @@ def solve(
             least = np.fmin(least, error)
             stalled = (error < TEST_TOLERANCE * contraction) & (sweep > least_at + _PATIENCE)
             done = stalled | (error < np.maximum(tolerance * contraction, FINEST_TOLERANCE))
-            going = ~done & np.isfinite(error)
-            if done.any():
-                _store(solution, columns, done, effects + change, beta)
+            if (finished := np.flatnonzero(done & going)).size:
+                _store(solution.effects, columns[finished], finished, effects, change)
+                solution.beta[:, columns[finished]] = beta[:, finished]
+            going &= ~done & np.isfinite(error)
             if not going.any():
                 break
-            if not going.all():
+            if going.mean() < _WORTH_PACKING:
                 columns, length, last_size, least, least_at = (
                     each[going] for each in (columns, length, last_size, least, least_at)
                 )
@@ -190,15 +222,15 @@ def solve(
                     each.compress(going, axis=1)
                     for each in (penalties, overshoot, scores, effects, change, total, excess)
                 )
+                going = going[going]
             # Updating the scores, and not forming them afresh, keeps their rounding below the change's size.
             scores -= information(length * (total - copies * excess), columns)
     return solution
 
 
-def _store(solution: Solution, columns: np.ndarray, done: np.ndarray, effects: np.ndarray, beta: np.ndarray) -> None:
-    """Write the fits that are `done` to their `columns` of the `solution`."""
-    if len(columns) == solution.beta.shape[1]:
-        np.copyto(solution.effects, effects, where=done)
-    else:
-        solution.effects[:, columns[done]] = effects.compress(done, axis=1)
-    solution.beta[:, columns[done]] = beta[:, done]
+@kernel()
+def _store(fits: np.ndarray, targets: np.ndarray, columns: np.ndarray, effects: np.ndarray, change: np.ndarray) -> None:
+    """`fits[:, targets] = (effects + change)[:, columns]`."""
+    for i in range(len(fits)):
+        for j in range(len(columns)):
+            fits[i, targets[j]] = effects[i, columns[j]] + change[i, columns[j]]

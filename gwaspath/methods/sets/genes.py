@@ -11,16 +11,41 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from gwaspath.kernels import kernel
+
 # Genes further apart are taken to be independent, as in MAGMA.
 NEIGHBOURHOOD = 5_000_000
 # Values of 1 - 2 s lambda_1 at which the saddlepoint s is tabulated. None is near 1, where r* is 0 / 0.
 _TILTS = 10.0 ** ((np.arange(96, -96, -1) - 0.5) / 16)
 _BAND_ROWS = 12
+# The product of so many tilts stays within float64, so they share one logarithm.
+_FACTORS = 40
 
 
 def effective_count(eigenvalues: np.ndarray) -> float:
     """The number of independent SNPs that a gene amounts to (Galwey 2009)."""
     return float(np.sqrt(eigenvalues).sum() ** 2 / eigenvalues.sum()) if len(eigenvalues) else 0.0
+
+
+@kernel(error_model="numpy")
+def _cumulants(eigenvalues: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """K, K' and K'' (3, forms, tilts) of each form between `bounds`, in units of its largest eigenvalue."""
+    sums, product = np.zeros((3, len(bounds) - 1, len(_TILTS))), np.empty(len(_TILTS))
+    for form in range(len(bounds) - 1):
+        stop, cumulant, mean, variance = bounds[form + 1], sums[0, form], sums[1, form], sums[2, form]
+        for first in range(bounds[form], stop, _FACTORS):
+            product[:] = 1
+            for i in range(first, min(first + _FACTORS, stop)):
+                relative = eigenvalues[i] / eigenvalues[stop - 1]
+                for t in range(len(_TILTS)):
+                    shrunk = 1 - relative * (1 - _TILTS[t])
+                    ratio = relative / shrunk
+                    product[t] *= shrunk
+                    mean[t] += ratio
+                    variance[t] += 2 * ratio * ratio
+            for t in range(len(_TILTS)):
+                cumulant[t] -= np.log(product[t]) / 2
+    return sums
 
 
 class QuadraticForms:
@@ -31,14 +56,9 @@ class QuadraticForms:
     """
 
     def __init__(self, eigenvalues: Sequence[np.ndarray]) -> None:
-        sizes = [len(each) for each in eigenvalues]
-        starts = np.cumsum([0, *sizes[:-1]])
         largest = np.array([each[-1] for each in eigenvalues])
-        relative = (np.concatenate(eigenvalues) / np.repeat(largest, sizes))[:, None]
-        shrunk = 1 - relative * (1 - _TILTS)
-        ratio = relative / shrunk
-        cumulant = -np.add.reduceat(np.log(shrunk), starts) / 2
-        mean, variance = np.add.reduceat(ratio, starts), 2 * np.add.reduceat(ratio * ratio, starts)
+        bounds = np.cumsum([0, *map(len, eigenvalues)])
+        cumulant, mean, variance = _cumulants(np.concatenate(eigenvalues, dtype=np.float64), bounds)
         saddle = (1 - _TILTS) / 2
         w = np.sign(saddle) * np.sqrt(2 * (saddle * mean - cumulant))
         self._roots = np.sqrt(mean * largest[:, None])
