@@ -123,6 +123,11 @@ class Runtime:
             self.shared[key] = kept
         return kept[1]
 
+    def store(self, key: Hashable, size: int) -> dict[Any, Any] | None:
+        """A dictionary, as from `once`, for a trait to fill with up to `size` bytes. None if it would not be kept."""
+        made = self.once(key, size, dict[Any, Any])
+        return made if self.shared and key in self.shared else None
+
     def workers(self, what: str, shared: int, each: int) -> int:
         """How many threads fit, when all share `shared` bytes and each needs `each` more.
 

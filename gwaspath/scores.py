@@ -142,7 +142,7 @@ class GenePcs(Protocol):
         """The cheapest way to multiply by X'VX / N, after the covariates, for so many fits; 0 prepares nothing."""
 
     def scores(self, start: int, stop: int) -> np.ndarray:
-        """X'Vr / N (D, stop - start) of those replicates."""
+        """X'Vr / sqrt(N) (D, stop - start) of those replicates. On this scale, the draws do not depend on N."""
 
     def gradient(self) -> np.ndarray:
         """X'(y - fitted) / N (D, 1), for the fit that is reported."""

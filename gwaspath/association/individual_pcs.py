@@ -168,7 +168,7 @@ class IndividualPcs:
         return (through_gram if gram_pays(len(self.pcs), self.n, columns) else through_samples)(self.pcs, self.null)
 
     def scores(self, start: int, stop: int) -> np.ndarray:
-        return scores(self.pcs, Replicates(self.null, self.seed).take(start, stop) * self.null.root)
+        return scores(self.pcs, Replicates(self.null, self.seed).take(start, stop) * (self.null.root * self.n**0.5))
 
     def gradient(self) -> np.ndarray:
         return scores(self.pcs, self.null.fit.residuals[None])

@@ -104,8 +104,8 @@ class PanelPcs:
         weighted = self.left * np.float32(self.weight)
         return lambda effects, _: weighted @ effects
 
-    def _scaled(self, z: np.ndarray) -> np.ndarray:
-        return ((z - self.slopes @ z[self.known]) * np.sqrt(self.weight / self.n)).astype(np.float32)
+    def _scaled(self, z: np.ndarray, n: int) -> np.ndarray:
+        return ((z - self.slopes @ z[self.known]) * np.sqrt(self.weight / n)).astype(np.float32)
 
     def _with_own(self, shared: np.ndarray, keys: list[list[int]]) -> np.ndarray:
         own = [np.random.default_rng([self.seed, *key]).standard_normal(len(self.z), np.float32) for key in keys]
@@ -117,17 +117,20 @@ class PanelPcs:
         )
         if start == 0:
             z[:, 0] = self.z
-        return self._scaled(z)
+        return self._scaled(z, 1)
 
     def gradient(self) -> np.ndarray:
-        return self._scaled(self.z[:, None])
+        return self._scaled(self.z[:, None], self.n)
 
     def tails(self, rows: np.ndarray) -> np.ndarray:
         return normal_tails(len(rows))
 
     def folds(self, count: int, seed: int) -> SplitScores:
         shared = self.noise.private(Unpacked(self.rows), self.taper, [seed], count)
-        draws, whole = self._scaled(self._with_own(shared, [[6, fold] for fold in range(count)])), self.gradient()
+        draws, whole = (
+            self._scaled(self._with_own(shared, [[6, fold] for fold in range(count)]), self.n),
+            self.gradient(),
+        )
         held_out = whole / count + (draws - draws.mean(axis=1, keepdims=True)) / np.float32(np.sqrt(count))
         return SplitScores(whole - held_out, held_out, self.left * np.float32(self.weight))
 

@@ -111,7 +111,7 @@ def test_gene_pcs_given_others_are_those_of_generalised_least_squares(cohort, ki
     assert np.flatnonzero(~free).tolist() == known.tolist()
     z, covariance = literal.z(rows, source.model.fit.share, (rows[known] * literal.root).T)
     np.testing.assert_allclose(pcs.information(0)(np.eye(20, dtype=np.float32), None), covariance / N, atol=1e-4)
-    scores = pcs.scores(0, 2001)[free] / np.sqrt(pcs.variances()[free, None] / N)
+    scores = pcs.scores(0, 2001)[free] / np.sqrt(pcs.variances()[free, None])
     np.testing.assert_allclose(scores[:, 0], z[free], rtol=2e-3, atol=1e-4)
     assert np.mean(scores[:, 1:] ** 2) == pytest.approx(1, abs=0.04)
 

@@ -91,8 +91,8 @@ def test_gene_pcs_given_others_are_those_of_the_dense_algebra(linked):
     np.testing.assert_allclose(
         given.information(0)(np.eye(40, dtype="f4"), None), whole - slopes @ whole[known], atol=1e-5
     )
-    plain = pcs.scores(0, 8001) * np.sqrt(pcs.n)
-    np.testing.assert_allclose(given.scores(0, 5) * np.sqrt(pcs.n), (plain - slopes @ plain[known])[:, :5], atol=1e-4)
+    plain = pcs.scores(0, 8001)
+    np.testing.assert_allclose(given.scores(0, 5), (plain - slopes @ plain[known])[:, :5], atol=1e-4)
     assert np.abs(np.cov(plain[:, 1:]) - whole).max() < 5 * np.sqrt(2 / 8000)
 
 

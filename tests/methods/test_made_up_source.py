@@ -91,10 +91,10 @@ class Pcs:
         return lambda effects, _: effects
 
     def scores(self, start, stop):
-        return self.sums.scores(start, stop) / np.float32(np.sqrt(N))
+        return self.sums.scores(start, stop)
 
     def gradient(self):
-        return self.scores(0, 1)
+        return self.scores(0, 1) / np.float32(np.sqrt(N))
 
     def tails(self, rows):
         return normal_tails(len(rows))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gwaspath.defaults import HISCOM_DRAWS
-from gwaspath.methods.hiscom.draws import fit_draws, tester_of
+from gwaspath.methods.hiscom.draws import each_batch, tester_of
 from gwaspath.methods.hiscom.inference import gene_tail_p, score_curves, tail_p
 from gwaspath.methods.hiscom.model import build_model
 from gwaspath.methods.hiscom.solver import Penalties
@@ -32,9 +32,12 @@ def ratios(job):
     )
     genes = rng.permutation(np.unique(model.blocks.pcs, return_index=True)[1])[:GENES]
     tester = tester_of(model, PENALTIES, count)
-    statistics = np.hstack(
-        fit_draws(model, tester, count, lambda fits, _: np.vstack([fits.beta, np.abs(fits.effects[genes])]))
-    )
+
+    def fitted_to(start, stop):
+        fits = tester.fit(start, stop)
+        return np.vstack([fits.beta, np.abs(fits.effects[genes])])
+
+    statistics = np.hstack(each_batch(model, count, fitted_to))
     members = [*model.members, *model.blocks.pcs[genes, None]]
     rank, found = round(level * count), []
     for i, curve in enumerate(score_curves(tester.pcs, members)):

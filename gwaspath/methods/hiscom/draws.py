@@ -1,7 +1,7 @@
 """HisCoM's draws, in batches: the tests of one model, and stepwise selection over several."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,7 +10,8 @@ import numpy as np
 from gwaspath.errors import FitError
 from gwaspath.methods.hiscom.inference import Moments, Tested, Tester, family_wise, gene_effects, judge
 from gwaspath.methods.hiscom.model import Model, batch_columns, build_model
-from gwaspath.methods.hiscom.solver import Penalties, Solution
+from gwaspath.methods.hiscom.solver import Penalties
+from gwaspath.runtime import FLOAT32
 from gwaspath.stats.tails import Tally
 from gwaspath.study import Pathway, Study
 
@@ -34,40 +35,52 @@ def tester_of(model: Model, penalties: Penalties, draws: int) -> Tester:
     return Tester(model.pcs, model.blocks, model.pcs.information(draws), penalties)
 
 
-def fit_draws(model: Model, tester: Tester, draws: int, keep: Callable[[Solution, int], Kept]) -> list[Kept]:
-    """What `keep` makes of each batch of draws' fits, given the number of its first."""
+def each_batch(model: Model, draws: int, work: Callable[[int, int], Kept]) -> list[Kept]:
+    """`work` on each batch of the draws, given the replicates where it starts and stops."""
     width = batch_columns(len(model.blocks.pcs))
     return model.runtime.map(
-        "HisCoM draws",
-        lambda first: keep(tester.fit(first, min(first + width, draws + 1)), first),
-        range(1, draws + 1, width),
+        "HisCoM draws", lambda first: work(first, min(first + width, draws + 1)), range(1, draws + 1, width)
     )
 
 
-def run_tests(model: Model, penalties: Penalties, draws: int) -> Tests:
-    """Test every pathway on beta, and every gene in it on |w * beta|."""
-    tester, starts = tester_of(model, penalties, draws), model.gene_starts
-    observed = tester.fit(0, 1)
-    stat = observed.beta[:, 0]
-    pathways, genes = Tally(stat), Tally(gene_effects(observed.effects, starts[:-1])[:, 0])
+def run_tests(model: Model, penalties: Penalties, draws: int, key: Hashable) -> Tests:
+    """Test every pathway on beta, and every gene in it on |w * beta|.
 
-    def keep(fits: Solution, first: int) -> tuple[np.ndarray, Moments, Moments]:
-        effects = gene_effects(fits.effects, starts[:-1])
-        pathways.add(fits.beta, first)
-        genes.add(effects, first)
-        return fits.beta, Moments.of(fits.beta), Moments.of(effects)
+    Traits on one panel share their draws' fits, if they have the same model, penalties and `key`.
+    """
+    tester, starts, blocks = tester_of(model, penalties, draws), model.gene_starts, model.blocks
 
-    betas, of_pathways, of_genes = zip(*fit_draws(model, tester, draws, keep), strict=True)
+    def statistics(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+        fits = tester.fit(start, stop)
+        return fits.beta, gene_effects(fits.effects, starts[:-1])
+
+    stat, of_gene = (each[:, 0] for each in statistics(0, 1))
+    pathways, genes = Tally(stat), Tally(of_gene)
+    weights = np.float32([penalties.gene, penalties.pathway / model.pcs.n])
+    alike = "hiscom draws", key, draws, *(each.tobytes() for each in (weights, blocks.starts, blocks.pcs))
+    known = model.runtime.store(alike, FLOAT32 * draws * (blocks.count + len(starts)))
+
+    def keep(start: int, stop: int) -> tuple[np.ndarray, Moments, Moments]:
+        beta, effects = known[start] if known and start in known else statistics(start, stop)
+        if known is not None:
+            known[start] = beta, effects
+        pathways.add(beta, start)
+        genes.add(effects, start)
+        return beta, Moments.of(beta), Moments.of(effects)
+
+    betas, of_pathways, of_genes = zip(*each_batch(model, draws, keep), strict=True)
     tested = judge(pathways, of_pathways, tester, model.blocks.starts)
     p_fwer = np.maximum(family_wise(stat, np.hstack(betas)), tested.p)
-    return Tests(stat, tested, p_fwer, judge(genes, of_genes, tester, starts, genes=True))
+    return Tests(
+        stat / np.float32(np.sqrt(model.pcs.n)), tested, p_fwer, judge(genes, of_genes, tester, starts, genes=True)
+    )
 
 
 def _strongest(model: Model, penalties: Penalties, draws: int) -> tuple[int, float]:
     """The pathway with the largest standardised beta, and its family-wise p."""
     tester = tester_of(model, penalties, draws)
     stat = tester.fit(0, 1).beta[:, 0]
-    betas = np.hstack(fit_draws(model, tester, draws, lambda fits, _: fits.beta))
+    betas = np.hstack(each_batch(model, draws, lambda start, stop: tester.fit(start, stop).beta))
     best = int(np.argmax((stat - betas.mean(axis=1)) / betas.std(axis=1)))
     return best, float(family_wise(stat, betas)[best])
 

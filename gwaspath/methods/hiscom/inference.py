@@ -32,16 +32,16 @@ class Tester:
     penalties: Penalties
 
     def fit(self, start: int, stop: int) -> Solution:
-        """The working model's fit to those replicates."""
+        """The working model's fit to those replicates, with its effects times sqrt(N)."""
         n, scores = self.pcs.n, self.pcs.scores(start, stop)
-        fits = solve(self.blocks, self.information, scores, self.penalties.gene / n, self.penalties.pathway / n)
+        fits = solve(self.blocks, self.information, scores, self.penalties.gene, self.penalties.pathway / n)
         if not fits.converged.all():
             raise not_converged("the trait or one of its null draws", self.penalties)
         return fits
 
     @cached_property
     def _spread(self) -> np.ndarray:
-        return np.sqrt(np.maximum(self.pcs.variances(), 1e-30) / self.pcs.n)
+        return np.sqrt(np.maximum(self.pcs.variances(), 1e-30))
 
     def z_scores(self, start: int, stop: int) -> np.ndarray:
         """Each PC's own score statistic (D, B) in those replicates."""

@@ -141,7 +141,7 @@ def hiscom(
         penalties, meta["cv"] = _penalties(model, lambda_gene, lambda_pathway, folds, seed)
         meta["penalties"] = {"lambda_gene": penalties.gene, "lambda_pathway": penalties.pathway}
         fit = penalised_fit(model.pcs, model.blocks, model.weighted_blocks, penalties)
-        tests = run_tests(model, penalties, draws)
+        tests = run_tests(model, penalties, draws, (pcs, pc_variance, seed, *options["condition"]))
         found = tables.Fitted(model, fit.effects[:, 0], fit.beta[:, 0], tests)
         if stepwise:
             entered = select_stepwise(study, model, tests, known, penalties, draws=draws, alpha=stepwise_alpha)

@@ -169,11 +169,8 @@ def spca(
     study, runtime = oriented_part(study, "spca"), runtime or Runtime()
     source = weighted(study.scores(seed, exact=thresholds == "paper"), study.snps.copies)
     people = people_for(source) if scores else None
-    drawn = None
-    if runtime.shared is not None:
-        key = "spca draws", thresholds, max_draws, seed, hash(tuple(each.snps.tobytes() for each in study.pathways))
-        made = runtime.once(key, FLOAT64 * max_draws * len(study.pathways), dict[str, list[np.ndarray]])
-        drawn = made if key in runtime.shared else None
+    key = "spca draws", thresholds, max_draws, seed, hash(tuple(each.snps.tobytes() for each in study.pathways))
+    drawn = runtime.store(key, FLOAT64 * max_draws * len(study.pathways))
     job, schedule = Job(max_draws, thresholds == "log", scores, drawn), by_loci if thresholds == "log" else by_groups
     entries = schedule(job, study, source, shard or Shard(1, 1), partial(_entry, study, snps), runtime)
     logger.info("spca: tested %d pathways", sum(entry.row["status"] == "ok" for entry in entries))
