@@ -8,6 +8,7 @@ Run it on an idle machine. The parts are
 """
 
 import argparse
+import compileall
 import multiprocessing
 import os
 import platform
@@ -120,7 +121,8 @@ class Bench:
         return self.time(name, MAIN[name][1], self.folder(MAIN[name][0]))
 
     def warm_up(self):
-        """Numba compiles on first use, and caches the code: users pay that once, so it is not timed."""
+        """Pip compiles the source, and Numba its kernels on first use: users pay that once, so it is not timed."""
+        compileall.compile_dir(EXAMPLE.parent / "gwaspath", quiet=1)
         summary = ["--bfile", EXAMPLE / "panel", "--sumstats", EXAMPLE / "sumstats.tsv.gz"]
         with tempfile.TemporaryDirectory() as out:
             for number, inputs in enumerate([cohort(EXAMPLE), [*cohort(EXAMPLE, "QT"), *PAPER[:2]], summary]):

@@ -30,6 +30,7 @@ TASK_PATHWAYS = 16
 _DECIDED = int(tails.ENOUGH / PROMISING)
 # More draws than a tail needs tell little about a statistic this far beyond them all, by Bonferroni's bound.
 _FAR = 1e-8
+_TURNED_ROWS = 32
 
 
 def batch_draws(n_snps: int) -> int:
@@ -78,12 +79,18 @@ class Outcome:
 
 @kernel()
 def _turned(scores: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
-    """`scores[rows, :count].T` in C order, a cache line at a time."""
-    turned = np.empty((count, len(rows)), np.float32)
-    for first in range(0, len(rows), 16):
+    """`scores[rows, :count].T` in C order. Rows are fetched whole, a few at a time, and turned in the cache."""
+    turned, fetched = np.empty((count, len(rows)), np.float32), np.empty((_TURNED_ROWS, count), np.float32)
+    for first in range(0, len(rows), _TURNED_ROWS):
+        n = min(_TURNED_ROWS, len(rows) - first)
+        for i in range(n):
+            source = scores[rows[first + i]]
+            for b in range(count):
+                fetched[i, b] = source[b]
         for b in range(count):
-            for i in range(first, min(first + 16, len(rows))):
-                turned[b, np.uint64(i)] = scores[np.uint64(rows[np.uint64(i)]), b]
+            target = turned[b, first:]
+            for i in range(n):
+                target[i] = fetched[i, b]
     return turned
 
 
@@ -138,6 +145,7 @@ class _Round:
 
     def __init__(self, job: Job, reader: Reader, runtime: Runtime) -> None:
         self.job, self.reader, self.runtime = job, reader, runtime
+        self._space = np.empty(len(reader.snps) * batch_draws(len(reader.snps)), np.float32)
 
     def each(self, label: str, work: Callable[[Item], Made], items: Sequence[Item]) -> list[Made]:
         tasks = [items[first : first + TASK_PATHWAYS] for first in range(0, len(items), TASK_PATHWAYS)]
@@ -160,8 +168,8 @@ class _Round:
         self.runtime.map(f"Supervised PCA: {label}", on, tiles.tolist())
 
     def scores(self, start: int, stop: int, rows: Iterable[np.ndarray]) -> np.ndarray:
-        """U (k, stop - start) of those replicates. Only `rows` are sure to be filled."""
-        scores = np.empty((len(self.reader.snps), stop - start), np.float32)
+        """U (k, stop - start) of those replicates. Only `rows` are sure to be filled, until the next call."""
+        scores = self._space[: len(self.reader.snps) * (stop - start)].reshape(-1, stop - start)
 
         def fill(block: Block, span: slice, _: np.ndarray) -> None:
             scores[span] = block.scores(start, stop)
@@ -210,7 +218,7 @@ class _Round:
 def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runtime) -> list[Outcome]:
     """The outcome of each of `pathways`, which the covariates must not wholly explain."""
     step = _Round(job, reader, runtime)
-    observed = step.scores(0, 1, (np.searchsorted(reader.snps, pathway.snps) for pathway in pathways))
+    observed = step.scores(0, 1, (np.searchsorted(reader.snps, pathway.snps) for pathway in pathways)).copy()
     tests = step.each("loci", lambda pathway: _Test.of(reader.candidate(pathway), reader, observed), pathways)
     if job.drawn is not None:
         for test, pathway in zip(tests, pathways, strict=True):
@@ -237,7 +245,6 @@ def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runt
                 "components", components, list(zip(tests, reader.gumbel_scores(pathways, scores), strict=True))
             )
         step.each(f"draws to {stop}", lambda test, scores=scores: test.add(scores, job), running)  # type: ignore[misc]
-        del scores
         if not decided and stop >= min(_DECIDED, job.max_draws):
             decided = True
             promising = [i for i, test in enumerate(tests) if test.tally.p_value(0, None)[0] <= PROMISING]
