@@ -1,13 +1,13 @@
 """Scores from summary statistics, with their covariance and null draws from a panel. Implements `scores.Source`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, partial
 
 import numpy as np
 
 from gwaspath.association.packed import Packed, packed_bytes
-from gwaspath.association.panel_ld import Noise, Unpacked, covariance_blocks, swamped
+from gwaspath.association.panel_ld import Drawable, Noise, Unpacked, covariance_blocks, swamped
 from gwaspath.association.panel_pcs import PanelPcs
 from gwaspath.association.rows import hard_calls
 from gwaspath.association.summaries import Summaries, summarise
@@ -64,7 +64,13 @@ class PanelScores:
     def block(self, snps: np.ndarray, hold: bool = True) -> "PanelBlock":
         rows = self.genotypes.centred(snps)
         sd = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-        return PanelBlock(self, snps, self.z[snps] * sd, rows if hold else None)
+        packed = cache(partial(self._packed, snps)) if self.separable else None
+        return PanelBlock(self, snps, self.z[snps] * sd, rows if hold else None, packed, np.arange(len(snps)))
+
+    def _packed(self, snps: np.ndarray) -> Packed:
+        packed = Packed(len(snps), self.width)
+        packed.append(self.genotypes.centred(snps))
+        return packed
 
     def unresolved(self, lead: int, snps: np.ndarray) -> np.ndarray:
         kept = self.taper[np.array([lead])].between(self.taper[snps])[0]
@@ -117,22 +123,20 @@ class PanelBlock:
     snps: np.ndarray
     observed: np.ndarray  # (k,) U
     held: np.ndarray | None  # (k, n) the panel's centred genotypes
+    packed: Callable[[], Packed] | None  # hard calls, packed at the first draw of this block or a subset
+    places: np.ndarray  # (k,) of the SNPs in those
 
     def _rows(self) -> np.ndarray:
         return self.source.genotypes.centred(self.snps) if self.held is None else self.held
 
-    @cached_property
-    def _packed(self) -> Packed:
-        packed = Packed(len(self.snps), self.source.width)
-        packed.append(self._rows())
-        return packed
-
-    def _drawable(self) -> Packed | Unpacked:
-        return self._packed if self.source.separable else Unpacked(self._rows())
+    def _drawable(self) -> Drawable:
+        if self.packed:
+            return self.packed(), self.places
+        return Unpacked(self._rows()), np.arange(len(self.snps))
 
     def subset(self, rows: np.ndarray | slice) -> "PanelBlock":
         held = self.held[rows] if self.held is not None and isinstance(rows, slice) else None
-        return replace(self, snps=self.snps[rows], observed=self.observed[rows], held=held)
+        return replace(self, snps=self.snps[rows], observed=self.observed[rows], held=held, places=self.places[rows])
 
     def scores(self, start: int, stop: int) -> np.ndarray:
         if stop == 1:

@@ -48,6 +48,10 @@ class Unpacked:
         np.matmul(self.rows[snps] * weights, vectors[skipped : skipped + out.shape[1]].T, out=out)
 
 
+# Some rows, and the places (k,) among them of those to draw.
+Drawable = tuple[Packed | Unpacked, np.ndarray]
+
+
 @kernel()
 def _add_weighted(total: np.ndarray, places: np.ndarray, weights: np.ndarray, terms: np.ndarray) -> None:
     """`total[places] += weights[:, None] * terms`, in one pass."""
@@ -96,7 +100,7 @@ class Noise:
         return self._signs(self._n_windows, 3).astype(np.float32)
 
     def _drawn(
-        self, rows: Packed | Unpacked, taper: Taper, count: int, noise_of: Callable[[int], tuple[np.ndarray, int]]
+        self, rows: Drawable, taper: Taper, count: int, noise_of: Callable[[int], tuple[np.ndarray, int]]
     ) -> np.ndarray:
         """`noise_of` a window gives some vectors, and how many of them come before its own."""
         k = len(taper.window)
@@ -105,17 +109,17 @@ class Noise:
         for sides in np.split(order, 1 + np.flatnonzero(np.diff(windows[order]))) if k else ():
             window, places, terms = int(windows[sides[0]]), sides % k, np.empty((len(sides), count), np.float32)
             vectors, skipped = noise_of(window)
-            rows.multiply(places, vectors, self._window_signs[window], terms, skipped)
+            rows[0].multiply(rows[1][places], vectors, self._window_signs[window], terms, skipped)
             _add_weighted(drawn, places, taper.weights[sides // k, places], terms)
         return drawn
 
-    def draws(self, rows: Packed | Unpacked, taper: Taper, start: int, stop: int) -> np.ndarray:
+    def draws(self, rows: Drawable, taper: Taper, start: int, stop: int) -> np.ndarray:
         """Null scores (k, stop - start) of k `rows`, for those replicates."""
         end = stop + self._n_windows
         sequence, first = (self._kept, start) if end <= len(self._kept) else (self._made(start, end), 0)
         return self._drawn(rows, taper, stop - start, lambda window: (sequence, first + window))
 
-    def private(self, rows: Packed | Unpacked, taper: Taper, keys: Sequence[int], count: int) -> np.ndarray:
+    def private(self, rows: Drawable, taper: Taper, keys: Sequence[int], count: int) -> np.ndarray:
         """Null scores (k, len(keys) * count) that belong to each key alone, by signs of its own."""
         signs = np.array([self._signs(count, 4, key) for key in keys], np.float32).reshape(-1, self._n)
         picks = np.add.outer([key % (_USUAL_DRAWS // 2) for key in keys], np.arange(count)).ravel() % _USUAL_DRAWS

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from gwaspath.association.panel_ld import Noise, Unpacked, covariance_blocks, swamped
+from gwaspath.association.panel_ld import Drawable, Noise, Unpacked, covariance_blocks, swamped
 from gwaspath.scores import Information
 from gwaspath.stats.score_tails import normal_tails
 from gwaspath.stats.taper import Taper
@@ -107,13 +107,17 @@ class PanelPcs:
     def _scaled(self, z: np.ndarray, n: int) -> np.ndarray:
         return ((z - self.slopes @ z[self.known]) * np.sqrt(self.weight / n)).astype(np.float32)
 
+    @property
+    def _drawable(self) -> Drawable:
+        return Unpacked(self.rows), np.arange(len(self.rows))
+
     def _with_own(self, shared: np.ndarray, keys: list[list[int]]) -> np.ndarray:
         own = [np.random.default_rng([self.seed, *key]).standard_normal(len(self.z), np.float32) for key in keys]
         return np.float32(np.sqrt(1 - _OWN)) * shared + np.float32(np.sqrt(_OWN)) * np.array(own).T
 
     def scores(self, start: int, stop: int) -> np.ndarray:
         z = self._with_own(
-            self.noise.draws(Unpacked(self.rows), self.taper, start, stop), [[5, b] for b in range(start, stop)]
+            self.noise.draws(self._drawable, self.taper, start, stop), [[5, b] for b in range(start, stop)]
         )
         if start == 0:
             z[:, 0] = self.z
@@ -126,7 +130,7 @@ class PanelPcs:
         return normal_tails(len(rows))
 
     def folds(self, count: int, seed: int) -> SplitScores:
-        shared = self.noise.private(Unpacked(self.rows), self.taper, [seed], count)
+        shared = self.noise.private(self._drawable, self.taper, [seed], count)
         draws, whole = (
             self._scaled(self._with_own(shared, [[6, fold] for fold in range(count)]), self.n),
             self.gradient(),

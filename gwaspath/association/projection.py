@@ -11,15 +11,6 @@ _ROWS, _RUN = 8, 1024
 
 
 @kernel(fastmath=True, allocates=False)
-def _dot(left: np.ndarray, right: np.ndarray) -> float:
-    """Of one run. Runs add up in float64, because when the cases come first the rounding is one-sided."""
-    total = np.float32(0)
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return np.float64(total)
-
-
-@kernel(fastmath=True, allocates=False)
 def _centre(row: np.ndarray, root: np.ndarray, codes: np.ndarray, pulls: np.ndarray, means: np.ndarray) -> None:
     for stratum in range(len(means)):
         means[stratum] = 0
@@ -29,24 +20,48 @@ def _centre(row: np.ndarray, root: np.ndarray, codes: np.ndarray, pulls: np.ndar
         row[i] -= np.float32(means[codes[i]]) * root[i]
 
 
+@kernel(inline="always")
+def _three(basis: np.ndarray, b: int, first: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A run of three vectors of the `basis` from `b`, the last of which repeats if there are too few."""
+    last, run = len(basis) - 1, slice(first, first + _RUN)
+    return basis[b][run], basis[min(b + 1, last)][run], basis[min(b + 2, last)][run]
+
+
 @kernel(fastmath=True, allocates=False)
-def _remove(rows: np.ndarray, basis: np.ndarray, along: np.ndarray) -> None:
-    """Take the orthonormal `basis` (r, N) out of `rows`. The last column of `along` (., r + 1) gets their squares."""
+def _remove(rows: np.ndarray, basis: np.ndarray, along: np.ndarray, left: np.ndarray) -> None:
+    """Take the orthonormal `basis` (r, N) out of `rows`, working in `along` (., r + 2). `left` gets their squares.
+
+    Runs add up in float64, because when the cases come first the rounding is one-sided.
+    """
     for r in range(len(rows)):
+        left[r] = 0
         for b in range(along.shape[1]):
             along[r, b] = 0
     for first in range(0, rows.shape[1], _RUN):
-        for r in range(len(rows)):
-            for b in range(len(basis)):
-                along[r, b] += _dot(basis[b][first : first + _RUN], rows[r][first : first + _RUN])
+        for b in range(0, len(basis), 3):
+            u, v, w = _three(basis, b, first)
+            for r in range(len(rows)):
+                x = rows[r][first : first + _RUN]
+                on_u = on_v = on_w = np.float32(0)
+                for i in range(len(x)):
+                    on_u += u[i] * x[i]
+                    on_v += v[i] * x[i]
+                    on_w += w[i] * x[i]
+                along[r, b] += on_u
+                along[r, b + 1] += on_v * (b + 1 < len(basis))
+                along[r, b + 2] += on_w * (b + 2 < len(basis))
     for first in range(0, rows.shape[1], _RUN):
         for r in range(len(rows)):
             x = rows[r][first : first + _RUN]
-            for b in range(len(basis)):
-                q, factor = basis[b][first : first + _RUN], np.float32(along[r, b])
+            for b in range(0, len(basis), 3):
+                u, v, w = _three(basis, b, first)
+                on_u, on_v, on_w = np.float32(along[r, b]), np.float32(along[r, b + 1]), np.float32(along[r, b + 2])
                 for i in range(len(x)):
-                    x[i] -= factor * q[i]
-            along[r, -1] += _dot(x, x)
+                    x[i] -= on_u * u[i] + on_v * v[i] + on_w * w[i]
+            squares = np.float32(0)
+            for i in range(len(x)):
+                squares += x[i] * x[i]
+            left[r] += squares
 
 
 @kernel(fastmath=True)
@@ -54,23 +69,24 @@ def project(
     rows: np.ndarray, root: np.ndarray, codes: np.ndarray, pulls: np.ndarray, strata: int, basis: np.ndarray
 ) -> None:
     """As `NullModel.project`."""
-    means, along, before = np.empty(strata), np.empty((_ROWS, len(basis) + 1)), np.empty(_ROWS)
+    means, along = np.empty(strata), np.empty((_ROWS, len(basis) + 2))
+    before, after = np.empty(_ROWS), np.empty(_ROWS)
     for first in range(0, len(rows), _ROWS):
         group = rows[first : first + _ROWS]
-        for r, x in enumerate(group):
-            squares = np.float32(0)
+        for r in range(len(group)):
+            x, squares = group[r], np.float32(0)
             for i in range(len(x)):
                 x[i] *= root[i]
                 squares += x[i] * x[i]
             before[r] = squares
             if strata > 1:
                 _centre(x, root, codes, pulls, means)
-        _remove(group, basis, along)
-        for r, x in enumerate(group):
+        _remove(group, basis, along, after)
+        for r in range(len(group)):
             # Where little is left, rounding has left it out of true, and a second pass puts that right.
-            if along[r, -1] <= 0.1 * before[r]:
+            if after[r] <= 0.1 * before[r]:
                 if strata > 1:
-                    _centre(x, root, codes, pulls, means)
-                _remove(group[r : r + 1], basis, along[r:])
-            if along[r, -1] <= _EXPLAINED * before[r]:
-                x[:] = 0
+                    _centre(group[r], root, codes, pulls, means)
+                _remove(group[r : r + 1], basis, along, after[r:])
+            if after[r] <= _EXPLAINED * before[r]:
+                group[r] = 0

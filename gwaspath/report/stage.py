@@ -18,6 +18,7 @@ from gwaspath.report.findings import Findings, findings_of
 from gwaspath.report.genes import GENE_TABLES
 from gwaspath.report.tables import long_table, wide_table
 from gwaspath.result import Meta, Result, new_meta
+from gwaspath.runtime import serial_blas
 
 if TYPE_CHECKING:
     from gwaspath.report.figures import Figures
@@ -56,6 +57,7 @@ class Report:
         human = {name: max(lengths) for name, lengths in LENGTHS.items()}
         return figures_of(self.traits, self.parameters["top"], human)
 
+    @serial_blas()
     def html(self) -> str:
         """The whole report as one page that needs no other file."""
         from gwaspath.report.page import page
@@ -63,6 +65,7 @@ class Report:
         return page(self.traits, self.figures, self.parameters)
 
 
+@serial_blas()
 def build_report(
     results: Sequence[Result], *, fdr: float = defaults.REPORT_FDR, top: int = defaults.REPORT_TOP
 ) -> Report:
@@ -83,6 +86,7 @@ def build_report(
     return Report(findings_of(finish(usable), fdr), {"fdr": fdr, "top": top})
 
 
+@serial_blas()
 def write_figures(found: Report, folder: Path | str, file_format: str = defaults.FIGURE_FORMATS[0]) -> None:
     """Write each of the report's plots into `folder`, which is made if need be: all of them or none."""
     if file_format not in defaults.FIGURE_FORMATS:

@@ -56,7 +56,7 @@ def run_tests(model: Model, penalties: Penalties, draws: int, key: Hashable) -> 
 
     stat, of_gene = (each[:, 0] for each in statistics(0, 1))
     pathways, genes = Tally(stat), Tally(of_gene)
-    weights = np.float32([penalties.gene, penalties.pathway / model.pcs.n])
+    weights = np.array([penalties.gene, penalties.pathway / model.pcs.n], np.float32)
     alike = "hiscom draws", key, draws, *(each.tobytes() for each in (weights, blocks.starts, blocks.pcs))
     known = model.runtime.store(alike, FLOAT32 * draws * (blocks.count + len(starts)))
 

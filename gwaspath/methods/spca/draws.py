@@ -1,7 +1,8 @@
 """Supervised PCA on the pathways of one reader: the observed trait, then draws for as long as each needs them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -30,6 +31,9 @@ TASK_PATHWAYS = 16
 _DECIDED = int(tails.ENOUGH / PROMISING)
 # More draws than a tail needs tell little about a statistic this far beyond them all, by Bonferroni's bound.
 _FAR = 1e-8
+# A pathway that keeps this share of its SNPs without its top locus is retested against its own draws. They have that
+# many more chances, so the p errs high by about as much: far less than its Monte Carlo error.
+NEARLY_ALL = 0.9
 _TURNED_ROWS = 32
 
 
@@ -94,21 +98,34 @@ def _turned(scores: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
     return turned
 
 
+@dataclass(frozen=True)
+class _Null:
+    """A statistic's null draws, batch by batch. Another trait may have made some or all of them."""
+
+    candidate: Candidate
+    rows: np.ndarray  # of its SNPs in the reader
+    batches: list[np.ndarray] = field(default_factory=list)
+
+    def extend(self, scores: np.ndarray, job: Job) -> None:
+        own = _turned(scores, self.rows, min(scores.shape[1], job.max_draws - sum(map(len, self.batches))))
+        self.batches.append(self.candidate.model.statistic(self.candidate.adjust(own))[0])
+
+
 @dataclass
 class _Test:
-    """A statistic and its draws so far."""
+    """An observed statistic, and its count among the first `used` batches of its `null`."""
 
     candidate: Candidate
     rows: np.ndarray  # of its SNPs in the reader
     tally: tails.Tally
-    batches: list[np.ndarray] = field(default_factory=list)  # with the rest of the last one
-    known: list[np.ndarray] = field(default_factory=list)  # those, and any more that another trait has made
+    null: _Null
+    used: int = 0
 
     @classmethod
     def of(cls, candidate: Candidate, reader: Reader, observed: np.ndarray) -> "_Test":
         rows = np.searchsorted(reader.snps, candidate.snps)
         square = candidate.model.statistic(candidate.adjust(_turned(observed, rows, 1)))[0]
-        return cls(candidate, rows, tails.Tally(square, sequential=True))
+        return cls(candidate, rows, tails.Tally(square, sequential=True), _Null(candidate, rows))
 
     def wants(self, job: Job) -> int:
         """How many more draws it would take."""
@@ -118,20 +135,14 @@ class _Test:
             return 0 if far else job.max_draws - int(tally.n_draws[0])
         return job.max_draws - int(tally.n_draws[0]) if tally.open[0] else 0
 
-    @property
-    def needs_scores(self) -> bool:
-        return len(self.known) == len(self.batches)
-
-    def add(self, scores: np.ndarray, job: Job) -> None:
-        if self.needs_scores:
-            own = _turned(scores, self.rows, min(scores.shape[1], self.wants(job)))
-            self.known.append(self.candidate.model.statistic(self.candidate.adjust(own))[0])
-        self.batches.append(self.known[len(self.batches)])
-        self.tally.add(self.batches[-1][None], len(self.batches))
+    def advance(self) -> None:
+        """Count the next batch."""
+        self.tally.add(self.null.batches[self.used][None], self.used)
+        self.used += 1
 
     def count(self, job: Job, reader: Reader, singles: np.ndarray) -> Count:
         """Once it wants no more draws. `singles` has its SNPs' tails, if it wants a tail."""
-        tally, draws, p_tail = self.tally, np.concatenate(self.batches), None
+        tally, draws, p_tail = self.tally, np.concatenate(self.null.batches[: self.used]), None
         if tally.wants_tail[0]:
             own = singles[np.searchsorted(reader.snps, self.candidate.kept)]
             curve = largest_score_tail(own, self.candidate.model.copies())
@@ -171,8 +182,11 @@ class _Round:
         """U (k, stop - start) of those replicates. Only `rows` are sure to be filled, until the next call."""
         scores = self._space[: len(self.reader.snps) * (stop - start)].reshape(-1, stop - start)
 
-        def fill(block: Block, span: slice, _: np.ndarray) -> None:
-            scores[span] = block.scores(start, stop)
+        def fill(block: Block, span: slice, wanted: np.ndarray) -> None:
+            if self.reader.source.separable and not wanted.all():
+                scores[span][wanted] = block.subset(np.flatnonzero(wanted)).scores(start, stop)
+            else:
+                scores[span] = block.scores(start, stop)
 
         self._by_tile("scores", rows, fill)
         return scores
@@ -222,7 +236,7 @@ def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runt
     tests = step.each("loci", lambda pathway: _Test.of(reader.candidate(pathway), reader, observed), pathways)
     if job.drawn is not None:
         for test, pathway in zip(tests, pathways, strict=True):
-            test.known = job.drawn.setdefault(pathway.name, [])
+            test.null = replace(test.null, batches=job.drawn.setdefault(pathway.name, []))
     z = [observed[test.rows, 0] / test.candidate.model.sd for test in tests]
     fits: list[list[Component]] = []
     retests: dict[int, tuple[Locus, _Test | None]] = {}
@@ -233,18 +247,28 @@ def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runt
 
     def retest(i: int) -> tuple[Locus, _Test | None]:
         locus, rest = reader.without_locus(pathways[i], tests[i].candidate, int(np.abs(z[i]).argmax()))
-        return locus, _Test.of(rest, reader, observed) if rest else None
+        if not rest:
+            return locus, None
+        test, whole = _Test.of(rest, reader, observed), tests[i]
+        if job.covers_largest and len(rest.kept) >= NEARLY_ALL * len(whole.rows):
+            test.null = whole.null
+            while test.used < whole.used and test.wants(job):
+                test.advance()
+        return locus, test
 
     running, decided = list(tests), False
     for start, stop in tails.batches(batch_draws(len(reader.snps))):
         if start < job.max_draws < _DECIDED:
             stop = min(stop, job.max_draws)
-        scores = step.scores(start + 1, stop + 1, (test.rows for test in running if test.needs_scores or not start))
+        short = list({id(test.null): test.null for test in running if test.used == len(test.null.batches)}.values())
+        scores = step.scores(start + 1, stop + 1, (each.rows for each in (short if start else running)))
         if not start:
             fits = step.each(
                 "components", components, list(zip(tests, reader.gumbel_scores(pathways, scores), strict=True))
             )
-        step.each(f"draws to {stop}", lambda test, scores=scores: test.add(scores, job), running)  # type: ignore[misc]
+        step.each(f"draws to {stop}", partial(_Null.extend, scores=scores, job=job), short)
+        for test in running:
+            test.advance()
         if not decided and stop >= min(_DECIDED, job.max_draws):
             decided = True
             promising = [i for i, test in enumerate(tests) if test.tally.p_value(0, None)[0] <= PROMISING]

@@ -12,6 +12,7 @@ from gwaspath.methods.ranking import ranked
 from gwaspath.methods.shards import gather
 from gwaspath.methods.spca.gumbel import GumbelMixture, fit_mixture
 from gwaspath.result import Meta, Result, keeps_warnings, new_meta
+from gwaspath.runtime import serial_blas
 from gwaspath.stats.tails import SMALLEST_P, p_value
 
 logger = logging.getLogger(__name__)
@@ -70,6 +71,7 @@ def _fit_gumbel(rows: list[Meta]) -> tuple[GumbelMixture | None, Meta]:
 
 
 @keeps_warnings
+@serial_blas()
 def fit_null(shards: Sequence[Result]) -> Result:
     """p and q for the output of `spca`, given whole or as all of its shards.
 

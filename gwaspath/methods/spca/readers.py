@@ -42,7 +42,7 @@ class WholeReader:
     """A group of overlapping pathways, with the covariance of all their `snps`. They are its one tile."""
 
     def __init__(self, study: Study, source: Source, snps: np.ndarray, hold: bool) -> None:
-        self._study, self._source, self.snps = study, source, snps
+        self._study, self.source, self.snps = study, source, snps
         self.bounds = np.array([0, len(snps)])
         self._block = source.block(snps, hold)
         self._covariance = self._block.covariance()
@@ -65,7 +65,7 @@ class WholeReader:
     def without_locus(self, pathway: Pathway, candidate: Candidate, lead: int) -> tuple[Locus, Candidate | None]:
         """The locus of the pathway's SNP at position `lead`, and the test of what it leaves, if anything."""
         assert isinstance(candidate.model, SupervisedPca)
-        locus = find_locus(self._study, pathway, lead, candidate.model.covariance, self._source)
+        locus = find_locus(self._study, pathway, lead, candidate.model.covariance, self.source)
         rest = locus.rest
         if not len(rest.kept):
             return locus, None
@@ -101,7 +101,7 @@ class LocalReader:
     def __init__(
         self, study: Study, source: Source, tiling: Tiling, pathways: Sequence[Pathway], stay: bool, runtime: Runtime
     ) -> None:
-        self._study, self._source, self._tiling = study, source, tiling
+        self._study, self.source, self._tiling = study, source, tiling
         self.snps, self.bounds = tiling.snps, tiling.bounds
         self._ld = SegmentLd.empty(np.diff(tiling.segment_bounds))
         self._blocks: dict[int, Block] = {}
@@ -115,7 +115,7 @@ class LocalReader:
 
     def _read(self, tile: int, stay: bool) -> None:
         first, stop = self.bounds[tile : tile + 2]
-        block, bounds = self._source.block(self.snps[first:stop]), self._tiling.segment_bounds
+        block, bounds = self.source.block(self.snps[first:stop]), self._tiling.segment_bounds
         for start, end in pairwise(bounds[(bounds >= first) & (bounds <= stop)].tolist()):
             matrix = block.subset(slice(start - first, end - first)).covariance()
             self._ld.values[self._ld.row[start] :][: matrix.size] = matrix.ravel()
@@ -126,7 +126,7 @@ class LocalReader:
     def block(self, tile: int) -> Block:
         if tile in self._blocks:
             return self._blocks[tile]
-        return self._source.block(self.snps[slice(*self.bounds[tile : tile + 2])], hold=False)
+        return self.source.block(self.snps[slice(*self.bounds[tile : tile + 2])], hold=False)
 
     def _bounds(self, snps: np.ndarray) -> np.ndarray:
         return locus_bounds(self._tiling.segment[snps], self._study.snps.ld_axis[snps])
@@ -147,8 +147,8 @@ class LocalReader:
         """The locus of study SNP `lead` in its surroundings `part`, and the loci and the LD of what it leaves there."""
         key = lead, part.genes.tobytes()
         if key not in self._loci:
-            covariance = self._source.block(part.snps).covariance()
-            locus = find_locus(self._study, part, int(np.searchsorted(part.snps, lead)), covariance, self._source)
+            covariance = self.source.block(part.snps).covariance()
+            locus = find_locus(self._study, part, int(np.searchsorted(part.snps, lead)), covariance, self.source)
             bounds, left = self._bounds(part.snps[locus.rest.kept]), locus.rest.covariance
             ld = SegmentLd.of([left[start:stop, start:stop] for start, stop in pairwise(bounds)])
             self._loci[key] = replace(locus, rest=replace(locus.rest, covariance=left[:0].copy())), bounds, ld

@@ -38,10 +38,10 @@ def rank(scores: np.ndarray, sd: np.ndarray, sizes: np.ndarray, space: tuple, or
     for i in range(len(z)):
         at = ends[bins[i]]
         order[at], ends[bins[i]] = i, at + np.uint32(1)
-    done = 0
+    done = np.int64(0)
     for size in sizes:
         own = bins[order[size - 1]]
-        first, stop = np.int64(ends[own - 1]) if own else 0, np.int64(ends[own])
+        first, stop = np.int64(ends[own - 1]) if own else np.int64(0), np.int64(ends[own])
         if done <= first and size < stop:
             done = stop
             for i in range(first + 1, stop):

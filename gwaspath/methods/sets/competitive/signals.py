@@ -127,7 +127,7 @@ def _prior_odds(factors: np.ndarray, sizes: np.ndarray) -> float:
 
     # The surplus falls. A root finder from SciPy would take far longer to import than this takes to run.
     grid = range(-30 * _ODDS_STEPS, 5 * _ODDS_STEPS)
-    root = bisect(grid, 0, key=lambda step: -surplus(step / _ODDS_STEPS))
+    root = bisect(grid, False, key=lambda step: surplus(step / _ODDS_STEPS) < 0)
     return float(np.exp(grid[root] / _ODDS_STEPS)) if 0 < root < len(grid) else 0.0
 
 
