@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import log_ndtr, logsumexp, ndtri_exp
+from scipy.special import log_ndtr, ndtri_exp
 
 from gwaspath.kernels import kernel
 
@@ -25,7 +25,8 @@ def largest_score_tail(tails: np.ndarray, copies: np.ndarray | None = None) -> n
 
     It is de Caen's bound on a union. Without `copies`, scores count as distinct.
     """
-    return logsumexp(tails if copies is None else tails - np.log(copies)[:, None], axis=0)
+    largest = tails.max(axis=0)
+    return largest + np.log(np.exp(tails - largest).T @ (np.ones(len(tails)) if copies is None else 1 / copies))
 
 
 @kernel(fastmath=True)

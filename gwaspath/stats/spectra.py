@@ -21,11 +21,11 @@ def standardise(rows: np.ndarray, signs: np.ndarray, width: int = SKETCH_WIDTH) 
     """Scale `rows` (k, N) to unit length in place; a zero row stays zero.
 
     Returns their former squared lengths (k,) and their count sketches (k, min(N, width)), whose inner
-    products estimate the rows' own without bias.
+    products estimate the rows' own without bias. Rows that need no folding are their own sketches.
     """
     n = rows.shape[1]
     squares = np.zeros(len(rows), np.float32)
-    sketches = np.zeros((len(rows), min(n, width)), np.float32)
+    sketches = np.zeros((len(rows), width), np.float32) if n > width else rows
     for r in range(len(rows)):
         row, sketch = rows[r], sketches[r]
         total = np.float32(0)
@@ -37,6 +37,7 @@ def standardise(rows: np.ndarray, signs: np.ndarray, width: int = SKETCH_WIDTH) 
             part, flips = row[first : first + width], signs[first : first + width]
             for i in range(len(part)):
                 part[i] *= scale
+            for i in range(len(part) if n > width else 0):
                 sketch[i] += part[i] * flips[i]
     return squares, sketches
 

@@ -54,6 +54,18 @@ def test_an_entry_does_not_depend_on_the_other_snps_or_vectors(kind, make):
     assert product(kind, rows, snps[:0], vectors, weights).shape == (0, 50)
 
 
+def test_vectors_can_be_a_run_of_a_longer_sequence_in_either_order():
+    rng = np.random.default_rng(0)
+    rows, weights, vectors = centred_counts(rng, 9, 70), rng.random(70, np.float32), rng.random((90, 70), np.float32)
+    packed, out = Packed(9, 70), np.empty((9, 40), np.float32)
+    packed.append(rows)
+    for sequence in (vectors, np.asfortranarray(vectors)):
+        packed.multiply(np.arange(9), sequence, weights, out, 50)
+        np.testing.assert_array_equal(out, product(Packed, rows, np.arange(9), vectors[50:], weights))
+    with pytest.raises(ValueError, match="do not fit"):
+        packed.multiply(np.arange(9), vectors, weights, out, 51)
+
+
 @KINDS
 def test_half_a_million_samples_with_the_cases_first_keep_their_accuracy(kind, make):
     rng, n = np.random.default_rng(0), 500_000

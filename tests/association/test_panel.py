@@ -1,9 +1,11 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from gwaspath import Runtime, hiscom, set_test
+from gwaspath import Runtime, hiscom, set_test, spca
+from gwaspath.methods.hiscom import inference
 from gwaspath.stats.taper import STRIDE, Taper, ld_axis
 from tests.cohorts import make_study, synthetic_study, with_trait
 from tests.summaries import summarised, with_z
@@ -54,6 +56,16 @@ def test_a_replicate_does_not_depend_on_its_batch_its_block_or_what_is_kept(link
     for block in (source.block(snps).subset(snps[7::5]), source.block(snps[7::5], hold=False)):
         np.testing.assert_allclose(block.scores(2000, 2400), whole[7::5, 2000:], atol=1e-4)
     assert not np.allclose(linked.scores(2).block(snps).scores(1, 3), whole[:, 1:3])
+
+
+def test_draws_by_table_look_up_are_those_of_a_matrix_product(linked):
+    looked_up, multiplied, snps = linked.scores(1), linked.scores(1), np.arange(60)
+    assert looked_up.separable
+    multiplied.separable = False
+    fast, plain = looked_up.block(snps), multiplied.block(snps)
+    np.testing.assert_allclose(fast.scores(0, 300), plain.scores(0, 300), atol=1e-4)
+    np.testing.assert_allclose(fast.private_draws([3, 9], 4), plain.private_draws([3, 9], 4), atol=1e-4)
+    np.testing.assert_array_equal(fast.subset(snps[7::5]).scores(40, 99), fast.scores(0, 300)[7::5, 40:99])
 
 
 def test_kept_draws_take_their_planned_memory_however_many_threads_ask(linked):
@@ -158,3 +170,20 @@ def test_a_very_strong_locus_gives_finite_numbers_and_no_second_locus(people, st
         assert min(row["p_without_top_locus"] or 1 for row in found[method].values()) > 1e-3
     given = hiscom(study, condition=["P0000"], draws=600, runtime=ONE).pathways.table["p"]
     assert min(given.drop_null().to_pylist()) > 1e-3
+
+
+def test_traits_of_different_sizes_share_their_draws_and_it_changes_nothing(monkeypatch):
+    rng = np.random.default_rng(4)
+    panel = synthetic_study(rng, 200, 1500, 200, 30, (5, 40))
+    traits = [with_z(panel, 1.4 * rng.normal(size=len(panel.snps.pos))) for _ in range(2)]
+    traits = [replace(each, source=replace(each.source, n=n)) for each, n in zip(traits, (3001, 77_777), strict=True)]
+
+    def results(study, runtime):
+        fitted = hiscom(study, lambda_gene=30, lambda_pathway=10 * study.source.n, draws=600, runtime=runtime)
+        return fitted.pathways.table, fitted.genes.table, spca(study, max_draws=900, runtime=runtime).pathways.table
+
+    alone, together, fits, fit = results(traits[1], ONE), Runtime(threads=2, shared={}), [], inference.solve
+    results(traits[0], together)
+    monkeypatch.setattr(inference, "solve", lambda *given: fits.append(given[2].shape[1]) or fit(*given))
+    assert results(traits[1], together) == alone
+    assert fits == [1]  # the observed trait alone

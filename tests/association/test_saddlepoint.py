@@ -6,6 +6,7 @@ from scipy.stats import hypergeom
 
 from gwaspath.association import saddlepoint
 from gwaspath.association.null import fit_null_model
+from gwaspath.association.saddlepoint import _decayed
 from gwaspath.stats.tails import largest_score_p
 
 # Samples, cases, carriers, and the carriers among the cases.
@@ -39,3 +40,8 @@ def test_a_sum_of_many_snps_has_no_steps():
         bins = ((values - values.min()) / np.ptp(values) * 15.99).astype(int)
         step = saddlepoint._step(np.bincount(bins).astype(float), np.bincount(bins, values))
         assert step == pytest.approx(expected, abs=0.01)
+
+
+def test_the_kernels_exponential_is_the_librarys():
+    x = -np.r_[0, np.geomspace(1e-9, 1e9, 500)]
+    np.testing.assert_allclose([_decayed(each) for each in x], np.exp(x), rtol=1e-12, atol=1e-18)

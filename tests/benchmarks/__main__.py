@@ -3,7 +3,7 @@
 Run it on an idle machine. The parts are
   table    every job that has a limit, in PLINK yardsticks, with peak memory (12 GB to make the dense input)
   scale    each test with ten times the samples, and a run of 200,000 people (9 GB of disk)
-  small    the example, through the command line and through Python
+  small    the example, through the command line and through Python, against version 0.1.0
   threads  one thread against two
 """
 
@@ -12,6 +12,7 @@ import compileall
 import multiprocessing
 import os
 import platform
+import shutil
 import statistics
 import sys
 import tempfile
@@ -72,6 +73,7 @@ cohort = gwaspath.Cohort([f"{folder}/cohort"], f"{folder}/pheno.tsv", "BT", f"{f
 plan = gwaspath.Plan(cohort, "api", {"genes": f"{folder}/genes.loc", "gmt": [f"{folder}/sets.gmt"]})
 gwaspath.run(plan, gwaspath.Runtime(threads=1))
 """
+RELEASE, RELEASED = "5642615", ["env", "PYTHONPATH=release"]
 YARDSTICK = (
     "plink1.9 --bfile cohort --extract plink.snps --set plink.set --assoc set-test mperm=1000 --threads 1 --seed 1"
 )
@@ -81,6 +83,14 @@ def aside(function, *arguments):
     """Call `function` in a process of its own, since this one's size would count in later peaks."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def unpack_release(folder):
+    """Version 0.1.0's package, from the repository's history."""
+    archive = folder.with_suffix(".zip")
+    measure([["git", "archive", "-o", archive, RELEASE, "gwaspath"]], EXAMPLE.parent)
+    shutil.unpack_archive(archive, folder)
+    compileall.compile_dir(folder, quiet=1)
 
 
 def machine():
@@ -180,11 +190,16 @@ class Bench:
             "`gwaspath.run`, in Python": [sys.executable, "-c", API, EXAMPLE],
         }
         rows = []
-        for name, command in jobs.items():
-            with tempfile.TemporaryDirectory() as out:
-                costs = [measure([["rm", "-rf", "cli", "api"], command], out) for _ in range(3)]
-            rows.append([name, f"{statistics.median(cost.cpu for cost in costs):.2f}", f"{costs[0].peak:.2f}"])
-        return table(["Job", "CPU s, the median of 3", "Peak GB"], rows)
+        with tempfile.TemporaryDirectory() as out:
+            unpack_release(Path(out, "release"))
+            for name, command in jobs.items():
+                versions = [[["rm", "-rf", "cli", "api"], [*env, *command]] for env in ([], RELEASED)]
+                # The first turn compiles the release's kernels.
+                now, then = zip(*([measure(each, out) for each in versions] for _ in range(6)), strict=True)
+                seconds = [statistics.median(cost.cpu for cost in costs[1:]) for costs in (now, then)]
+                figures = *seconds, seconds[0] / seconds[1], now[-1].peak
+                rows.append([name, *(f"{figure:.2f}" for figure in figures)])
+        return table(["Job", "CPU s, the median of 5", "Version 0.1.0", "Ratio", "Peak GB"], rows)
 
     def threads(self):
         rows = []

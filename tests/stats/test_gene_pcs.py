@@ -36,6 +36,15 @@ def test_proxies_add_no_component(count, variance):
     assert len(gene_pcs(centred(dosages(2, 300)[[0, 1, 0, 0, 1]]), count, variance)) == 2
 
 
+def test_a_large_genes_first_pc_is_that_of_an_svd():
+    test_pcs_are_those_of_an_svd((150, 400), 1, None)
+
+
+@pytest.mark.parametrize("n_snps", [3, 50])
+def test_a_gene_with_no_variance_has_no_pc(n_snps):
+    assert gene_loadings(np.zeros((n_snps, 100), np.float32), 1, None).shape == (0, n_snps)
+
+
 def test_the_share_must_be_exceeded_as_in_the_paper():
     halves = np.array([[1, 1, -1, -1], [1, -1, 1, -1]], np.float32)
     assert [len(gene_pcs(halves, None, share)) for share in (0.49, 0.5)] == [1, 2]

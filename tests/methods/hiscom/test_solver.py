@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
 
 from gwaspath.association import individual_pcs as working
 from gwaspath.association.null import Replicates, fit_null_model
+from gwaspath.methods.hiscom.blocks import diagonalise, join_blocks
 from gwaspath.methods.hiscom.solver import TEST_TOLERANCE, solve
 from tests.hiscom_problems import Problem, effects_of
 from tests.reference import hiscom as literal
@@ -80,3 +82,21 @@ def test_no_signal_gives_zero():
     problem, null, _, _, scores = setting(5)
     found = solve(problem.blocks(), working.through_samples(problem.pcs, null), 0 * scores, 1.0, 1.0)
     assert not found.beta.any()
+
+
+def test_blocks_in_parts_give_the_fit_of_whole_blocks():
+    """Parts of one PC, of a few, of many, and with a PC twice. A trace of correlation makes them one part."""
+    rng = np.random.default_rng(0)
+    genes = [rng.normal(size=(size, 60)) + rng.normal(size=60) for size in (1, 3, 1, 12, 2, 1)]
+    genes[4][1] = genes[4][0]
+    gram = block_diag(*(np.atleast_2d(np.corrcoef(rows)) for rows in genes))
+    members, scores = [np.arange(20), np.arange(2, 17), np.array([0, 4, 19])], gram @ rng.normal(size=(20, 5))
+
+    def fitted(matrix):
+        blocks = join_blocks(members, [diagonalise(*[matrix[np.ix_(rows, rows)]] * 2) for rows in members])
+        return blocks, solve(blocks, lambda effects, _: gram.astype("f4") @ effects, scores, 1, 3, tolerance=1e-5)
+
+    (parted, fast), (whole, plain) = fitted(gram), fitted(gram + 1e-12)
+    assert np.diff(parted.parts).tolist() == [1, 3, 1, 12, 2, 1, 2, 1, 12, 1, 1, 1] and len(whole.parts) == 4
+    np.testing.assert_allclose(fast.effects, plain.effects, atol=1e-4)  # ten times the fits' tolerance
+    np.testing.assert_allclose(fast.beta, plain.beta, atol=1e-4)

@@ -7,7 +7,7 @@ from gwaspath.errors import InputError
 from gwaspath.methods.finish import finish
 from gwaspath.methods.groups import group_pathways
 from gwaspath.methods.shards import Shard
-from gwaspath.methods.spca import schedule
+from gwaspath.methods.spca import draws, schedule
 from gwaspath.methods.spca.fit_null import fit_null
 from gwaspath.methods.spca.stage import spca
 from gwaspath.result import Result
@@ -74,6 +74,23 @@ def test_one_causal_snp_is_found_and_explains_its_pathway(study, whole):
     assert (row["p"] < 1e-8, row["p_source"], row["n_draws"]) == (True, "tail", 512)
     assert study.genes[study.pathways[3].genes[0]].name in row["top_locus"].split()[1].split(",")
     assert row["p_without_top_locus"] > 1e-3
+
+
+def test_a_retest_against_the_whole_pathways_draws_is_that_against_its_own(monkeypatch):
+    rng = np.random.default_rng(2)
+    study = synthetic_study(rng, 300, 3000, 400, 200, (25, 60))
+    snp = study.genotypes.centred(np.array([gene.snps[0] for gene in study.genes[::40]]))
+    study = with_trait(study, 0.45 * (snp / snp.std(axis=1, keepdims=True)).sum(axis=0) + rng.normal(size=300), False)
+
+    def retests():
+        return spca(study, max_draws=600).pathways.table["p_without_top_locus"].to_numpy()
+
+    borrowed = retests()
+    monkeypatch.setattr(draws, "NEARLY_ALL", 2)
+    own = retests()
+    logs = np.log(borrowed / own)[(borrowed != own) & (np.sqrt(borrowed * own) > 0.005)]
+    # Each p rests on ten draws, so a log ratio has a spread of 0.45. Pathways overlap, which doubles the mean's error.
+    assert len(logs) > 40 and logs.std() < 0.6 and abs(logs.mean() - 0.05) < 6 * 0.45 / np.sqrt(len(logs))
 
 
 def test_shards_and_threads_give_the_very_same_result(whole, shards):
