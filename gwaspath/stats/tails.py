@@ -108,13 +108,18 @@ def largest_score_p(curve: np.ndarray, square: float) -> float:
 
 
 def tail_p(
-    observed: float, draws: np.ndarray, curve: np.ndarray | None = None, covers_largest: bool = False
+    observed: float,
+    draws: np.ndarray,
+    curve: np.ndarray | None = None,
+    covers_largest: bool = False,
+    least_scale: float = 0,
 ) -> float | None:
     """P(statistic >= observed), from an exponential fitted to the top tenth of at least `TAIL_DRAWS` draws.
 
     With skewed scores the true tail flattens beyond the draws, so pass `curve`, the `largest_score_tail` of
     the scores behind the statistic. If the statistic `covers_largest` z squared (is never below it), that
-    curve bounds p directly. Otherwise p is raised by as much as the same fit would understate the curve.
+    curve bounds p directly. Otherwise p is raised by as much as the same fit would understate the curve. The
+    exponential's scale is at least `least_scale`.
 
     None if the top tenth is a plateau. A discrete statistic, such as one outlier's genotype, has a next step
     that the slope of its plateau says nothing about.
@@ -123,7 +128,7 @@ def tail_p(
     if scale <= max((start - np.median(draws)) / _PLATEAU, TIE * abs(start)):
         return None
     n_exceed = int(reaches(draws, observed).sum())
-    depth = max(float((observed - start) / scale), 0.0)
+    depth = max(float((observed - start) / max(scale, least_scale)), 0.0)
     p = (size + 1) / (len(draws) + 1) * np.exp(-depth)
     if curve is not None:
         square = observed

@@ -1,10 +1,12 @@
 """The scatter of fitted tails for a pathway of two SNPs: `python -m tests.validation.tiny_tails`."""
 
+from itertools import product
+
 import numpy as np
 
 from gwaspath.methods.sets.snps import minus_log_p
 from gwaspath.methods.sets.truncation import artp_genes, artp_pathway, sumstat
-from gwaspath.methods.sets.verdict import by_draws
+from gwaspath.methods.sets.verdict import by_draws, by_smallest_p
 from tests.validation.harness import publish, rng_for, table
 
 TRAITS, DRAWS = 4_000_000, 1000
@@ -14,6 +16,7 @@ METHODS = {
     "artp": lambda sizes, copies: artp_pathway(artp_genes(minus_log_p(sizes), [BOTH], [copies]), [slice(0, 1)]),
     "sumstat": lambda sizes, copies: sumstat(sizes**2 / 2, BOTH, copies),
 }
+VERDICTS = {"artp": lambda statistics: by_draws(statistics, statistics), "sumstat": by_smallest_p}
 
 
 def ratios(method, r):
@@ -26,13 +29,15 @@ def ratios(method, r):
     traits = draw(TRAITS)
     order = np.argsort(-METHODS[method](traits, 1 + r))
     each = (METHODS[method](np.c_[traits[:, order[rank]], draw(DRAWS)], 1 + r) for rank in RANKS)
-    return np.array([by_draws(statistics, statistics).p for statistics in each]) * TRAITS / (RANKS + 1)
+    return np.array([VERDICTS[method](statistics).p for statistics in each]) * TRAITS / (RANKS + 1)
 
 
 if __name__ == "__main__":
-    rows = [
-        [f"`{method}`", r, *(f"{x:.2f}" for x in np.quantile(ratios(method, r), [0, 0.05, 0.5, 0.95]))]
-        for method in METHODS
-        for r in (0, 0.5, 0.9)
-    ]
-    publish("tiny-tails", table(["Method", "The SNPs' r", "Lowest", "5th percentile", "Median", "95th"], rows))
+    rows = []
+    for method, r in product(METHODS, (0, 0.5, 0.9)):
+        found = ratios(method, r)
+        rows.append(
+            [f"`{method}`", r, *(f"{x:.2f}" for x in [*np.quantile(found, [0, 0.05, 0.5, 0.95]), np.mean(1 / found)])]
+        )
+    header = ["Method", "The SNPs' r", "Lowest", "5th percentile", "Median", "95th", "False positives / nominal"]
+    publish("tiny-tails", table(header, rows))

@@ -17,7 +17,7 @@ from gwaspath.methods.sets.members import indicators
 from gwaspath.methods.sets.scan import Scan
 from gwaspath.methods.sets.snps import minus_log_p
 from gwaspath.methods.sets.truncation import sumstat
-from gwaspath.methods.sets.verdict import Verdict, analytic, by_draws
+from gwaspath.methods.sets.verdict import Verdict, analytic, by_draws, by_smallest_p
 from gwaspath.methods.signs import UNORIENTED
 from gwaspath.runtime import FLOAT32, Runtime
 from gwaspath.scores import Source
@@ -90,8 +90,7 @@ class SetTests:
         return by_draws(means, -log_ndtr((means[1:].mean() - means) / max(means[1:].std(), 1e-12)))
 
     def _sumstat(self, pathway: Pathway) -> Verdict:
-        statistics = sumstat(self.scan.half_squares, pathway.snps, self.scan.copies[pathway.genes].max())
-        return by_draws(statistics, statistics)
+        return by_smallest_p(sumstat(self.scan.half_squares, pathway.snps, self.scan.copies[pathway.genes].max()))
 
     def _gene_z(self) -> list[Verdict]:
         scan, universe = self.scan, self.comparisons.universe

@@ -18,17 +18,17 @@ class Verdict:
     status: str = "ok"
 
 
-def by_draws(statistics: np.ndarray, tail_scale: np.ndarray | None) -> Verdict:
+def by_draws(statistics: np.ndarray, tail_scale: np.ndarray | None, least_scale: float = 0) -> Verdict:
     """The verdict on `statistics` (T,), where large is significant.
 
     `tail_scale` (T,) holds the same values, in the same order of size, on a scale where the null's tail is
-    about exponential. If it is None, p is only counted.
+    about exponential. If it is None, p is only counted. `least_scale` is as for `tails.tail_p`.
     """
     observed, draws = float(statistics[0]), statistics[1:].astype(np.float64)
     tally, fitted = tails.Tally(observed), None
     tally.add(draws[None])
     if tail_scale is not None and tally.wants_tail[0]:
-        fitted = tails.tail_p(float(tail_scale[0]), tail_scale[1:].astype(np.float64))
+        fitted = tails.tail_p(float(tail_scale[0]), tail_scale[1:].astype(np.float64), least_scale=least_scale)
     p, source = tally.p_value(0, fitted)
     return Verdict(observed, tails.standardised(observed, draws), p, source)
 
@@ -36,3 +36,8 @@ def by_draws(statistics: np.ndarray, tail_scale: np.ndarray | None) -> Verdict:
 def analytic(stat: float, z: float, p: float) -> Verdict:
     """The verdict of a test that needs no draws."""
     return Verdict(float(stat), float(z), max(float(p), tails.SMALLEST_P), "analytic")
+
+
+def by_smallest_p(statistics: np.ndarray) -> Verdict:
+    """`by_draws` for -log of the smallest of several p-values. Its tail's scale is 1 or more."""
+    return by_draws(statistics, statistics, 1)

@@ -1,5 +1,8 @@
 """The set tests' building blocks, on arrays."""
 
+from types import SimpleNamespace
+from unittest.mock import MagicMock
+
 import numpy as np
 import pytest
 from scipy import sparse, stats
@@ -7,14 +10,17 @@ from scipy import sparse, stats
 from gwaspath.association.null import fit_null_model
 from gwaspath.association.saddlepoint import single_tails
 from gwaspath.methods.sets import enrichment, genes, truncation
+from gwaspath.methods.sets.dispatch import SetTests
 from gwaspath.methods.sets.gene_z import gene_z
 from gwaspath.methods.sets.members import indicators
 from gwaspath.methods.sets.neighbours import Neighbours
 from gwaspath.methods.sets.snps import minus_log_p
 from gwaspath.methods.sets.surprisal import surprisal
+from gwaspath.runtime import Runtime
 from gwaspath.simulate.genotypes import SyntheticPopulation
 from gwaspath.stats.score_tails import BEYOND_DRAWS, tempered
 from gwaspath.stats.spectra import decompose, sketch_signs, standardise
+from tests.cohorts import make_study
 from tests.reference import set_tests as literal
 
 
@@ -158,3 +164,17 @@ def test_enrichment_with_many_signals_and_overlapping_sets(rng, cutoff):
     for s, snps in enumerate(sets):
         assert np.exp(-fisher[s]) == pytest.approx([literal.fisher_p(t, snps, cutoff) for t in sizes], rel=1e-4)
         assert gsea[s] == pytest.approx([literal.enrichment_score(t**2, snps) for t in sizes], abs=1e-5)
+
+
+@pytest.mark.parametrize("r", [0, 0.9])
+def test_sumstats_fitted_p_is_not_too_small_for_two_snps(r):
+    """The statistic is never below that of the better SNP, so its p is at least one SNP's."""
+    rng, root = np.random.default_rng(0), np.linalg.cholesky([[1, r], [r, 1]])
+    study = make_study(rng.binomial(2, 0.3, (2, 50)), np.ones(2, int), np.arange(2), [np.arange(2)], [[0]])
+    ratios = []
+    for _ in range(200):
+        z = np.c_[[4.5, 4.5 * r], root @ rng.normal(size=(2, 1000))].astype(np.float32)
+        scan = SimpleNamespace(half_squares=z**2 / 2, copies=np.array([1 + r]))
+        (verdict,) = SetTests(scan, MagicMock(), study.pathways, [], "", Runtime(1), 1).run("sumstat")
+        ratios.append(2 * stats.norm.sf(4.5) / verdict.p)
+    assert np.mean(ratios) < 1
