@@ -142,7 +142,10 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Funct
 
     def compiled(function: Function) -> Function:
         # Left unset, fastmath would follow whichever caller is compiled first, and so would the last bits of results.
-        dispatcher = numba.njit(nogil=True, **{"fastmath": False, "_nrt": allocates, **options})(function)
+        # So would they if kernels called each other: each caller optimises its own copy of a callee, and the first copy
+        # to be loaded serves them all.
+        usual: dict[str, Any] = {"fastmath": False, "forceinline": True, "nogil": True, "_nrt": allocates}
+        dispatcher = numba.njit(**usual | options)(function)
         dispatcher._cache = _Store(dispatcher)
         return dispatcher
 

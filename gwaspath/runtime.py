@@ -96,12 +96,14 @@ class Runtime:
     """Threads, memory in bytes, and a callback that is told `(label, done, total)` as work advances.
 
     `shared` is for `run`, which gives one dictionary to traits that have the same panel, SNPs, genes and pathways.
+    Nothing more is shared at the cost of the bytes that a stage has `planned` to use.
     """
 
     threads: int = field(default_factory=default_threads)
     memory: int = field(default_factory=default_memory)
     progress: Callable[[str, int, int], None] = _silent
     shared: dict[Hashable, tuple[int, Any]] | None = field(default=None, compare=False, repr=False)
+    planned: int = field(default=0, repr=False)
 
     @property
     def spare(self) -> int:
@@ -119,7 +121,7 @@ class Runtime:
         if self.shared is None:
             return make()
         kept = self.shared.get(key) or (size, make())
-        if self._shared_bytes() + size <= self.memory // 4:
+        if self._shared_bytes() + size <= self.memory // 4 and size <= self.spare - self.planned:
             self.shared[key] = kept
         return kept[1]
 

@@ -95,3 +95,18 @@ def test_another_processor_has_its_own_files(toy):
         )
         assert done.stdout == expected, done.stderr
     assert len(list(toy.glob("cache/*/outer-*"))) == 2
+
+
+PROJECTION = """
+import hashlib, numpy as np
+from gwaspath.association.null import fit_null_model
+rng = np.random.default_rng(0)
+null = fit_null_model(rng.normal(size=1000), False, rng.normal(size=(1000, 3)), None, rng.uniform(1, 3, 1000))
+print(hashlib.sha256(null.project(rng.standard_normal((19, 1000), np.float32))).hexdigest())
+"""
+
+
+def test_a_kernel_that_calls_others_gives_the_same_bits_compiled_or_loaded(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    cold, warm = (subprocess.check_output([sys.executable, "-c", PROJECTION], env=environment) for _ in range(2))
+    assert cold == warm and any(tmp_path.glob("*/project-*"))

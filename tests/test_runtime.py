@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import pytest
 
@@ -36,3 +37,10 @@ def test_shared_work_is_kept_while_it_fits_and_never_costs_a_job_its_memory():
     assert runtime.once("a", GB, object) is kept and runtime.spare == free - GB
     assert runtime.once("b", 1, object) is not runtime.once("b", 1, object)
     assert runtime.workers("a job", free - MB, MB) == 1 and runtime.once("a", GB, object) is not kept
+
+
+def test_nothing_is_stored_in_memory_that_a_stage_has_planned_for():
+    runtime = Runtime(threads=1, memory=4 * GB, shared={})
+    tight = replace(runtime, planned=runtime.spare - 100 * MB)
+    assert tight.store("draws", 101 * MB) is None and Runtime().store("draws", 1) is None
+    assert tight.store("draws", 100 * MB) is runtime.store("draws", 100 * MB) == {}

@@ -63,8 +63,9 @@ def fit_threads(
     widest = max(columns, len(cv.GENE_GRID) * max(map(len, cv.PATHWAY_GRID)) * folds)
     solving = widest * (_SOLVER_ARRAYS * (n_effects + n_pcs) + _SOURCE_ARRAYS * width)
     what = f"hiscom on {width:,} samples, {n_pcs:,} gene PCs and {len(sizes):,} pathways"
-    threads = runtime.workers(what, source.resident + FLOAT32 * shared, FLOAT32 * max(solving, _SOURCE_ROWS * width))
-    return replace(runtime, threads=threads)
+    common, each = source.resident + FLOAT32 * shared, FLOAT32 * max(solving, _SOURCE_ROWS * width)
+    threads = runtime.workers(what, common, each)
+    return replace(runtime, threads=threads, planned=common + threads * each)
 
 
 @dataclass(frozen=True)

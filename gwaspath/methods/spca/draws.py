@@ -31,8 +31,8 @@ TASK_PATHWAYS = 16
 _DECIDED = int(tails.ENOUGH / PROMISING)
 # More draws than a tail needs tell little about a statistic this far beyond them all, by Bonferroni's bound.
 _FAR = 1e-8
-# A pathway that keeps this share of its SNPs without its top locus is retested against its own draws. They have that
-# many more chances, so the p errs high by about as much: far less than its Monte Carlo error.
+# A pathway that keeps this share of its `_extent` without its top locus is retested against its own draws. They have
+# that many more chances, so the p errs high by about as much: far less than its Monte Carlo error.
 NEARLY_ALL = 0.9
 _TURNED_ROWS = 32
 
@@ -96,6 +96,11 @@ def _turned(scores: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
             for i in range(n):
                 target[i] = fetched[i, b]
     return turned
+
+
+def _extent(candidate: Candidate) -> np.ndarray:
+    """Its SNPs, and the independent ones that they amount to."""
+    return np.array([len(candidate.kept), (1 / candidate.model.copies()).sum()])
 
 
 @dataclass(frozen=True)
@@ -250,7 +255,7 @@ def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runt
         if not rest:
             return locus, None
         test, whole = _Test.of(rest, reader, observed), tests[i]
-        if job.covers_largest and len(rest.kept) >= NEARLY_ALL * len(whole.rows):
+        if job.covers_largest and (_extent(rest) >= NEARLY_ALL * _extent(whole.candidate)).all():
             test.null = whole.null
             while test.used < whole.used and test.wants(job):
                 test.advance()

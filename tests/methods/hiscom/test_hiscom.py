@@ -131,13 +131,15 @@ def test_threads_and_memory_change_nothing(cases):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_size_of_a_batch_changes_only_rounding(study, seed, monkeypatch):
+def test_the_size_of_a_batch_changes_only_rounding(study, found, seed, monkeypatch):
     # Under the weakest penalties a draw can have two fixed points, between which rounding decides.
     whole = numbers(hiscom(study, seed=seed, **FIXED))
     monkeypatch.setattr(hiscom_model, "_BATCH_VALUES", 1)
     monkeypatch.setattr(summaries, "_DECODE_VALUES", 1)
     for name, row in numbers(hiscom(study, seed=seed, **FIXED)).items():
         np.testing.assert_allclose(row, whole[name], rtol=1e-3)  # a far tail magnifies float32 rounding
+    for name, row in numbers(hiscom(study, draws=40)).items():
+        np.testing.assert_allclose(row[:2], numbers(found)[name][:2], rtol=1e-3)
 
 
 def test_names_and_units_change_nothing(study, found):

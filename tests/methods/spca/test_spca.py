@@ -12,8 +12,9 @@ from gwaspath.methods.spca.fit_null import fit_null
 from gwaspath.methods.spca.stage import spca
 from gwaspath.result import Result
 from gwaspath.runtime import GB, MB, Runtime
-from tests.cohorts import synthetic_study, with_trait
+from tests.cohorts import make_study, synthetic_study, with_trait
 from tests.reference.spca import by_regressions, regression
+from tests.summaries import with_z
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +92,18 @@ def test_a_retest_against_the_whole_pathways_draws_is_that_against_its_own(monke
     logs = np.log(borrowed / own)[(borrowed != own) & (np.sqrt(borrowed * own) > 0.005)]
     # Each p rests on ten draws, so a log ratio has a spread of 0.45. Pathways overlap, which doubles the mean's error.
     assert len(logs) > 40 and logs.std() < 0.6 and abs(logs.mean() - 0.05) < 6 * 0.45 / np.sqrt(len(logs))
+
+
+def test_a_top_locus_with_few_snps_but_most_of_the_chances_does_not_hide_a_second(monkeypatch):
+    rng = np.random.default_rng(0)
+    layout = [(20, 0.5), (60, 0.01), (60, 0.01), (60, 0.01)]
+    genes = [((rng.random((2, 500)) < 0.4) ^ (rng.random((k, 2, 500)) < flips)).sum(axis=1) for k, flips in layout]
+    chrom, members = np.repeat([1, 2, 3, 4], [20, 60, 60, 60]), np.split(np.arange(200), [20, 80, 140])
+    z = np.r_[5, np.zeros(19), 2.9 * np.corrcoef(genes[1])[0], np.zeros(120)]
+    study = with_z(make_study(np.vstack(genes), chrom, np.arange(200) * 300, members, [range(4)]), z)
+    found = spca(study).pathways.table
+    monkeypatch.setattr(draws, "NEARLY_ALL", 2)
+    assert found == spca(study).pathways.table and found["p_without_top_locus"][0].as_py() < 0.15
 
 
 def test_shards_and_threads_give_the_very_same_result(whole, shards):
