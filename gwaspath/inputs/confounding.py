@@ -95,6 +95,12 @@ def correction(study: Study, pool: MarkerPool, mode: str, runtime: Runtime) -> C
     precision, varying = _variance(samples)
     null, axes, fit = _null(samples, precision), np.empty((n, 0)), None
     halves = Halves(null, pool.for_check())
+    if not halves and mode == "auto":
+        raise InputError(
+            "ancestry and kinship cannot be checked, because no two common SNPs are 10 Mb apart, and either would give "
+            "false hits. Give the whole genome's filesets, and choose SNPs with --extract. Or, if the people are "
+            "unrelated and --covar has their genetic PCs, give --mixed-model off"
+        )
     structure = halves.structure() if halves else None
     confounded = structure.matters if structure else None
     mixed = mode == "on" or (mode == "auto" and bool(confounded))

@@ -114,9 +114,12 @@ def test_one_chromosome_is_checked_along_its_length(tmp_path, rng, structured):
     assert study.meta["confounding"]["confounded"] is structured
 
 
-def test_one_region_cannot_be_checked_and_the_result_says_so(tmp_path, rng):
+def test_one_region_cannot_be_checked_so_the_user_must_choose(tmp_path, rng):
     genome = random_genome(200, 30, rng, [5_000_000])
-    meta = Files.of(tmp_path, genome, unrelated(genome, 100, rng), rng).study(rng.normal(size=100)).meta
+    files, trait = Files.of(tmp_path, genome, unrelated(genome, 100, rng), rng), rng.normal(size=100)
+    with pytest.raises(InputError, match=r"10 Mb apart.*--mixed-model off"):
+        files.study(trait)
+    meta = files.study(trait, mixed_model="off").meta
     assert (meta["confounding"]["model"], meta["confounding"]["excess"]) == ("plain", None)
     assert any("were not checked" in warning for warning in meta["warnings"])
 

@@ -20,7 +20,7 @@ def cohort_with(folder, trait, fail):
     cohort.dosages, cohort.bim = dosages, [[1, f"v{i}", 0, 2000 * (i + 1), "A", "G"] for i in range(SNPS)]
     cohort.genes = [[i, 1, 1 + 2_000_000 * i, 2_000_000 * (i + 1), "+", f"G{i}"] for i in range(2)]
     cohort.sets = [["all", "", "G0", "G1"]]
-    return cohort.write().study(pheno_name=trait, covar=None, geno=0.1)
+    return cohort.write().study(pheno_name=trait, covar=None, geno=0.1, mixed_model="off")
 
 
 def failing_heterozygotes(dosages, high, count):

@@ -60,8 +60,8 @@ def test_the_snps_kept_are_those_of_the_literal_rule(tmp_path, monkeypatch, seed
     monkeypatch.setattr(near_copies, "_CHUNK", 500)
     cohort = dense_cohort(tmp_path, samples=samples, seed=seed)
     with every_snp():
-        whole = cohort.study()
-    study = cohort.study()
+        whole = cohort.study(mixed_model="off")
+    study = cohort.study(mixed_model="off")
     assert (study.snps.id.tolist(), study.snps.copies.tolist()) == literal(
         whole, slice(None, None, 2 if people < samples else 1)
     )
@@ -71,21 +71,21 @@ def test_the_snps_kept_are_those_of_the_literal_rule(tmp_path, monkeypatch, seed
 
 def test_the_trait_the_format_and_the_order_of_rows_or_alleles_play_no_part(tmp_path):
     cohort, rng = dense_cohort(tmp_path), np.random.default_rng(1)
-    before = cohort.study()
+    before = cohort.study(mixed_model="off")
     expected = numbers(before)
-    assert cohort.study(pheno_name="QT").snps.id.tolist() == before.snps.id.tolist()
+    assert cohort.study(pheno_name="QT", mixed_model="off").snps.id.tolist() == before.snps.id.tolist()
     swapped = (rng.random((SNPS, 1)) < 0.5) & (cohort.dosages >= 0)
     snps, samples = rng.permutation(SNPS), rng.permutation(len(cohort.fam))
     cohort.dosages = np.where(swapped, 2 - cohort.dosages, cohort.dosages)[snps][:, samples]
     cohort.bim, cohort.fam = [cohort.bim[i] for i in snps], [cohort.fam[i] for i in samples]
-    assert numbers(cohort.write().study()) == expected
+    assert numbers(cohort.write().study(mixed_model="off")) == expected
     assert numbers(study_of(cohort, write_pgen(cohort / "two", cohort.dosages, cohort.bim, cohort.fam))) == expected
     blurred = study_of(cohort, write_pgen(cohort / "three", imputed(cohort), cohort.bim, cohort.fam))
     assert len(blurred.snps.id) == pytest.approx(len(before.snps.id), rel=0.02)
 
 
 def test_an_array_keeps_its_copies(tmp_path):
-    study = dense_cohort(tmp_path, spacing=1000).study()
+    study = dense_cohort(tmp_path, spacing=1000).study(mixed_model="off")
     assert len(study.snps.id) == SNPS
 
 
@@ -123,7 +123,7 @@ def test_a_genes_first_pc_is_that_of_all_its_variants(tmp_path):
     cohort.dosages[:40] = common
     cohort.dosages[40:46] = np.where(rng.random((6, 150)) < 0.2, rng.binomial(2, 0.4, (6, 150)), other)
     cohort.genes[0][3], cohort.genes[1][2] = cohort.bim[45][3], cohort.bim[46][3]
-    study = cohort.write().study(cohort.map(window=0))
+    study = cohort.write().study(cohort.map(window=0), mixed_model="off")
     assert len(study.genes[0].snps) == 7
     pc = summarise(study, 150, np.array([0]), 1, None, Runtime(threads=1)).pcs[0]
     assert abs(np.corrcoef(pc, common[[int(iid[1:]) for iid in study.samples.iid]])[0, 1]) > 0.99
@@ -140,8 +140,8 @@ def test_weights_give_spca_the_statistic_of_exact_copies(tmp_path):
     cohort.set_column(cohort.pheno, "QT", cohort.dosages[:30].sum(axis=0) + rng.normal(size=150))
     snp_map = cohort.write().map(window=0, min_genes=1)
     with every_snp():
-        whole = cohort.study(snp_map, pheno_name="QT", covar=None)
-    studies = cohort.study(snp_map, pheno_name="QT", covar=None), whole
+        whole = cohort.study(snp_map, pheno_name="QT", covar=None, mixed_model="off")
+    studies = cohort.study(snp_map, pheno_name="QT", covar=None, mixed_model="off"), whole
     assert [len(study.genes[0].snps) for study in studies] == [12, 30]
     thinned, expected = (spca(study, max_draws=32).pathways.table.to_pylist()[0] for study in studies)
     for column in ("stat", "beta"):

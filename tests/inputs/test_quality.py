@@ -98,7 +98,7 @@ def test_z_scores_agree_with_plink2_glm(program, tmp_path, trait, chromosomes):
     cohort.set_column(cohort.pheno, "QT", liability)
     cohort.set_column(cohort.pheno, "BT", 1 + (liability > np.median(liability)))
     in_one_pathway(cohort, np.repeat(chromosomes, 60), dosages)
-    study = cohort.study(cohort.map(min_genes=1), pheno_name=trait)
+    study = cohort.study(cohort.map(min_genes=1), pheno_name=trait, mixed_model="off")
     samples = study.samples
     null = fit_null_model(samples.trait, samples.binary, samples.covariates, samples.strata)
     projected = null.project(study.genotypes.centred(np.arange(120)))

@@ -40,7 +40,7 @@ INPUTS = {
     ),
     "dense dosages": (
         "--pfile dense --genes dense.loc --gmt dense.gmt --build GRCh37",
-        f"--pfile dense {PEOPLE} QT",
+        f"--pfile dense {PEOPLE} QT --mixed-model off",
         ["as dosages", "near-copy", "neither checked nor modelled"],
         ["showed no ancestry"],
     ),

@@ -31,8 +31,8 @@ TASK_PATHWAYS = 16
 _DECIDED = int(tails.ENOUGH / PROMISING)
 # More draws than a tail needs tell little about a statistic this far beyond them all, by Bonferroni's bound.
 _FAR = 1e-8
-# A pathway that keeps this share of its `_extent` without its top locus is retested against its own draws. They have
-# that many more chances, so the p errs high by about as much: far less than its Monte Carlo error.
+# A pathway that keeps this share of its `_extent` without its top locus is retested against the whole's draws.
+# They have that many more chances, so the p errs high by about as much: less than its Monte Carlo error.
 NEARLY_ALL = 0.9
 _TURNED_ROWS = 32
 
