@@ -79,8 +79,11 @@ def test_the_trait_the_format_and_the_order_of_rows_or_alleles_play_no_part(tmp_
     cohort.dosages = np.where(swapped, 2 - cohort.dosages, cohort.dosages)[snps][:, samples]
     cohort.bim, cohort.fam = [cohort.bim[i] for i in snps], [cohort.fam[i] for i in samples]
     assert numbers(cohort.write().study(mixed_model="off")) == expected
-    assert numbers(study_of(cohort, write_pgen(cohort / "two", cohort.dosages, cohort.bim, cohort.fam))) == expected
-    blurred = study_of(cohort, write_pgen(cohort / "three", imputed(cohort), cohort.bim, cohort.fam))
+    assert (
+        numbers(study_of(cohort, write_pgen(cohort / "two", cohort.dosages, cohort.bim, cohort.fam), mixed_model="off"))
+        == expected
+    )
+    blurred = study_of(cohort, write_pgen(cohort / "three", imputed(cohort), cohort.bim, cohort.fam), mixed_model="off")
     assert len(blurred.snps.id) == pytest.approx(len(before.snps.id), rel=0.02)
 
 
