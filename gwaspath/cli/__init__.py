@@ -1,6 +1,7 @@
 """The command line. Commands import their stage only when they run, so that `--help` is instant."""
 
 import atexit
+import ctypes
 import gc
 import os
 import signal
@@ -21,6 +22,8 @@ _POOL_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
 )
 _YOUNG_OBJECTS = 100_000
+# glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, and their values in bytes.
+_HEAP_SETTINGS = {-1: 2**27, -3: 2**25}
 
 
 class _WithoutPandas:
@@ -64,9 +67,17 @@ def cli() -> None:
     """
 
 
+def _keep_freed_memory() -> None:
+    """By default a freed array goes back to the system, and the next one pays for each of its pages again."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for setting in _HEAP_SETTINGS.items():
+            mallopt(*setting)
+
+
 def main() -> None:
     """Set up the process, before NumPy loads, and run a command."""
     os.environ.update(dict.fromkeys(_POOL_VARIABLES, "1"))
+    _keep_freed_memory()
     sys.meta_path.insert(0, _WithoutPandas())
     # Imports make a million lasting objects, which the collector would otherwise walk again and again, and at exit.
     gc.set_threshold(_YOUNG_OBJECTS)

@@ -179,10 +179,12 @@ class Runtime:
         outcomes = []
         # The caller's context tells which stage a warning belongs to.
         context = copy_context()
-        pool = ThreadPoolExecutor(workers or self.threads)
+        pool = ThreadPoolExecutor(workers := workers or self.threads)
+        # A thread allocates from memory of its own, so what it frees would not serve the caller.
+        each = pool.map if workers > 1 else map
         try:
             self.progress(label, 0, len(items))
-            for outcome in pool.map(lambda item: context.copy().run(work, item), items):
+            for outcome in each(lambda item: context.copy().run(work, item), items):
                 outcomes.append(outcome)
                 self.progress(label, len(outcomes), len(items))
         finally:

@@ -33,6 +33,13 @@ def normals(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     return _table()[int(rng.random() * (_TABLE - size)) :][:size].reshape(shape).copy()
 
 
+def normal_runs(sizes: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """As `normals` for each of `sizes`, with no copy: numbers that must not be changed, and where each run starts."""
+    if sizes.max() > _TABLE // 8:
+        return rng.standard_normal(sizes.sum(), np.float32), np.cumsum(sizes) - sizes
+    return _table(), (rng.random(len(sizes)) * (_TABLE - sizes)).astype(np.int64)
+
+
 @dataclass(frozen=True)
 class Shifts:
     """Draws in which one of k scores lies beyond a level (Owen, Maximov and Chertkov 2019), for each of L levels.
@@ -41,23 +48,26 @@ class Shifts:
     """
 
     levels: np.ndarray  # (L, k) float32
-    chances: np.ndarray  # (L, k) of being picked, which add up to 1
+    shares: np.ndarray  # (L * k,) the running sum of their chances of being picked
     gains: np.ndarray  # (L, k): what a score beyond its level adds to the mixture's density, over the null's
 
     @classmethod
     def of(cls, levels: np.ndarray, priors: np.ndarray | float = 1.0) -> "Shifts":
-        """Each row of `levels` gets an equal share, and a score in it one of its tail times its entry of `priors`."""
+        """Each row of `levels` gets an equal share, and a score in it one of its tail times its entry of `priors`.
+
+        If those are (k,), a row that is the same for all scores may be one number.
+        """
         levels = levels.astype(np.float32)
         tails = np.log(2) + log_ndtr(-levels.astype(np.float64))
         top = tails.max(axis=1, keepdims=True)
         chances = priors * np.exp(tails - top)
         totals = len(levels) * chances.sum(axis=1, keepdims=True)
-        return cls(levels, chances / totals, priors * np.exp(-top) / totals * np.ones_like(levels))
+        every = np.ones(chances.shape[1], np.float32)
+        return cls(levels * every, np.cumsum(chances / totals), np.exp(-top) / totals * (priors * every))
 
     def picks(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Which score to shift in each of `count` draws, and to where."""
-        shares = np.cumsum(self.chances.ravel())
-        picked = np.searchsorted(shares, (np.arange(count) + rng.random(count)) * (shares[-1] / count))
+        picked = np.searchsorted(self.shares, (np.arange(count) + rng.random(count)) * (self.shares[-1] / count))
         tails = log_ndtr(-self.levels.ravel()[picked].astype(np.float64)) - rng.exponential(size=count)
         # Rounding must not put a draw back under its level.
         return picked % self.levels.shape[1], 1e-4 - ndtri_exp(tails)

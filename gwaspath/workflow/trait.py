@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -63,6 +63,8 @@ class TraitSteps:
         self.planned, self.name, self.folder = planned, planned.name, planned.folder
         self._studies: list[Study | GeneStudy] = []
         self.early: SetTestOutput | None = None
+        # What the early pass over a lone study leaves for the whole `set-test`, as in `Runtime.shared`.
+        self._scanned: dict[Hashable, Any] | None = None
 
     @cached_property
     def keys(self) -> dict[str, str]:
@@ -108,7 +110,7 @@ class TraitSteps:
 
     def unload(self) -> None:
         """Free the studies' memory for the next trait."""
-        self._studies = []
+        self._studies, self._scanned = [], None
 
     def left_out(self) -> dict[str, str]:
         """The methods that this trait cannot have, with the reason. Whether it has signs is known once it is loaded."""
@@ -231,6 +233,7 @@ class TraitSteps:
 
     def find_early(self) -> None:
         """Keep in `early` the competitive test alone, which takes a fraction of the time of the other set tests."""
+        self._scanned = {} if len(self.load()) == 1 else None
         self.early = self._set_test(None, ["competitive"])
 
     def tables(self) -> list[Path]:
@@ -296,6 +299,8 @@ class TraitSteps:
     def _set_test(self, shard: Shard | None, methods: Sequence[str]) -> SetTestOutput:
         keywords, studies = self._keywords("set-test"), self.load()
         keywords["methods"] = methods
+        if keywords["runtime"].shared is None:
+            keywords["runtime"] = replace(keywords["runtime"], shared=self._scanned)
         traits = {str(other.name): other.genes() for other in self.given}
         found = set_test(studies if len(studies) > 1 else studies[0], **keywords, traits=traits, shard=shard)
         files = {str(other.name): other.step("set-test").paths[1] for other in self.given}
@@ -305,7 +310,7 @@ class TraitSteps:
         step = self.step(test, shard)
         if test == "set-test":
             prefix = f"shards/{step.name}-" if shard else ""
-            sets = self._set_test(shard, self._set_methods())
+            sets, self._scanned = self._set_test(shard, self._set_methods()), None
             return partial(self._write_sets, sets, sets.magma, step.paths, prefix)
         keywords, study = self._keywords(test), cast(Study, self.load()[0])
         # A run with no LD should not wait for these imports.

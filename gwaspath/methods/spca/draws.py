@@ -132,7 +132,7 @@ class _Test:
 
     @classmethod
     def of(cls, candidate: Candidate, reader: Reader, observed: np.ndarray) -> "_Test":
-        rows = np.searchsorted(reader.snps, candidate.snps)
+        rows = reader.rows(candidate.snps)
         scores = candidate.adjust(_turned(observed, rows, 1))
         tally = tails.Tally(candidate.model.statistic(scores)[0], sequential=True)
         return cls(candidate, rows, scores[0] / candidate.model.sd, tally, _Null(candidate, rows))
@@ -165,7 +165,7 @@ class _Test:
         tally, draws, beyond = self.tally, np.concatenate(self.null.batches[: self.used]), None
         size, n_draws, n_exceed = float(np.sqrt(tally.observed[0])), int(tally.n_draws[0]), int(tally.n_exceed[0])
         if self.beyond_draws(job):
-            rows = np.searchsorted(reader.snps, self.candidate.kept)
+            rows = reader.rows(self.candidate.kept)
             observed = Observed(size, self.lead, float(abs(self.z[self.lead])), stepped[rows[self.lead]])
             rng = np.random.default_rng([reader.source.seed, key_of(reader.study, self.candidate.kept)])
             estimate = small_p(self.candidate.model, observed, smooth[rows], reader.source.dof, rng, self.rough)
@@ -178,7 +178,7 @@ class _Round:
 
     def __init__(self, job: Job, reader: Reader, runtime: Runtime) -> None:
         self.job, self.reader, self.runtime = job, reader, runtime
-        self._space = np.empty(len(reader.snps) * batch_draws(len(reader.snps)), np.float32)
+        self.space = np.empty(len(reader.snps) * batch_draws(len(reader.snps)), np.float32)
 
     def each(self, label: str, work: Callable[[Item], Made], items: Sequence[Item]) -> list[Made]:
         tasks = [items[first : first + TASK_PATHWAYS] for first in range(0, len(items), TASK_PATHWAYS)]
@@ -202,7 +202,7 @@ class _Round:
 
     def scores(self, start: int, stop: int, rows: Iterable[np.ndarray]) -> np.ndarray:
         """U (k, stop - start) of those replicates. Only `rows` are sure to be filled, until the next call."""
-        scores = self._space[: len(self.reader.snps) * (stop - start)].reshape(-1, stop - start)
+        scores = self.space[: len(self.reader.snps) * (stop - start)].reshape(-1, stop - start)
 
         def fill(block: Block, span: slice, wanted: np.ndarray) -> None:
             if self.reader.source.separable and not wanted.all():
@@ -220,7 +220,7 @@ class _Round:
         def fill(block: Block, span: slice, wanted: np.ndarray) -> None:
             found[span][wanted] = block.subset(np.flatnonzero(wanted)).tails(smooth)
 
-        self._by_tile("tails", (np.searchsorted(self.reader.snps, own) for own in snps), fill)
+        self._by_tile("tails", (self.reader.rows(own) for own in snps), fill)
         return found
 
     def counts(self, tests: Sequence[_Test]) -> list[Count]:
@@ -261,7 +261,7 @@ class _Round:
 def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runtime) -> list[Outcome]:
     """The outcome of each of `pathways`, which the covariates must not wholly explain."""
     step = _Round(job, reader, runtime)
-    observed = step.scores(0, 1, (np.searchsorted(reader.snps, pathway.snps) for pathway in pathways)).copy()
+    observed = step.scores(0, 1, (reader.rows(pathway.snps) for pathway in pathways)).copy()
     tests = step.each("loci", lambda pathway: _Test.of(reader.candidate(pathway), reader, observed), pathways)
     if job.drawn is not None:
         for test, pathway in zip(tests, pathways, strict=True):
@@ -307,6 +307,7 @@ def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runt
         if not (running := [test for test in running if test.wants(job)]):
             break
 
+    del scores, step.space  # room for sampling
     rests = {i: rest for i, (_, rest) in retests.items() if rest}
     counts = step.counts([*tests, *rests.values()])
     effects = step.effects(tests, [own[0] for own in fits])

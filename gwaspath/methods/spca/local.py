@@ -13,7 +13,7 @@ import numpy as np
 
 from gwaspath.compute.jit import kernel
 from gwaspath.methods.spca.segments import BLOCK_SCORES, SegmentLd
-from gwaspath.methods.spca.selection import rank, rank_space, ranking
+from gwaspath.methods.spca.selection import begin_ranks, rank_band, rank_space, ranking
 from gwaspath.methods.spca.shifts import Factor
 from gwaspath.methods.spca.statistic import MARGIN, Component, oriented, thresholds
 from gwaspath.stats.lanczos import MAX_STEPS, STATE_SHAPE, leading_component, squared_statistic, top_eigenvalue
@@ -124,53 +124,49 @@ def _prepared(ld: tuple, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return table, tops
 
 
+@kernel(fastmath=True, allocates=False)
+def _sum_of_squares(scores: np.ndarray) -> float:
+    total = np.float32(0)
+    for i in range(len(scores)):
+        total += scores[i] * scores[i]
+    return float(total)
+
+
 @kernel(fastmath=True, error_model="numpy", allocates=False)
 def _winner(
-    ld: tuple, pathway: tuple, scores: np.ndarray, order: np.ndarray, sizes: np.ndarray, level: float, space: tuple
+    ld: tuple, pathway: tuple, scores: np.ndarray, ranks: tuple, sizes: np.ndarray, level: float, space: tuple
 ) -> tuple[float, int, int]:
     """One replicate's largest T^2 over the thresholds `sizes`, that threshold, and the locus that holds its PC1.
 
-    With a `level` over 0, it is the first T^2 past that, or zeros.
+    With a `level` over 0, it is the first T^2 past that, or zeros. It leaves `space` with no SNP selected.
     """
-    bounds, locus_of, table, tops = pathway
-    selected, ends, before, sums, totals, live, columns, block, basis, state = space
-    n_live = len(tops)
-    for locus in range(n_live):
-        ends[locus] = before[locus] = bounds[locus]
-        live[locus] = locus
-        for column in range(4):
-            sums[locus, column] = 0
-        total = np.float32(0)
-        for score in scores[bounds[locus] : bounds[locus + 1]]:
-            total += score * score
-        totals[locus] = total
+    bounds, locus_of, table, tops, by_top = pathway
+    order, selected, ends, grown_at, sums, met, grown, columns, block, basis, state = space
     best, chosen, winner, floor = 0.0, 0, 0, 0.0  # the floor is under the selection's top eigenvalue
+    band = ranked = n_met = settled = 0
+    total = -1.0  # the sum of U^2 over the first locus `by_top` that is not settled
     for t in range(len(sizes)):
+        while ranked < sizes[t]:
+            band, ranked = band + 1, rank_band(band, ranked, sizes, ranks, order)
+        n_grown, hubs = np.uint64(0), np.float32(0)
         for i in range(sizes[t - 1] if t else 0, sizes[t]):
             snp = order[np.uint64(i)]
             locus = locus_of[snp]
             end, square = ends[locus], scores[snp] * scores[snp]
             selected[end], ends[locus] = snp, end + np.uint32(1)
-            a, b, c = table[snp, 0], table[snp, 1], table[snp, 2]
-            sums[locus, 0] += a
-            sums[locus, 1] += b
-            sums[locus, 2] += c
+            grown[n_grown] = locus
+            n_grown += np.uint64(grown_at[locus] != t)
+            grown_at[locus], met[np.uint64(n_met)] = t, locus
+            n_met += end == bounds[locus]
+            a, b, c = table[snp, 0] + sums[locus, 0], table[snp, 1] + sums[locus, 1], table[snp, 2] + sums[locus, 2]
+            sums[locus, 0], sums[locus, 1], sums[locus, 2] = a, b, c
             sums[locus, _SQUARES] += square
-        kept, most = 0, np.float32(0)
-        for i in range(n_live):
-            locus = live[i]
-            floor = max(floor, max(sums[locus, _FIRST_HUB], sums[locus, _SECOND_HUB]))
-            live[np.uint64(kept)] = locus
-            can = tops[locus] >= floor * (1 - _SLACK)
-            kept += can
-            most = max(most, totals[locus] * np.float32(can))
-        n_live = kept
-        for locus in live[:n_live]:
-            bar, grew = max(best * MARGIN, level), ends[locus] != before[locus]
-            before[locus] = ends[locus]
-            # A locus that did not grow either had its turn, or was already outdone.
-            large = min(tops[locus], sums[locus, _VARIANCE]) >= floor * (1 - _SLACK)
-            if not (grew & large & (sums[locus, _SQUARES] > bar * floor)):
+            hubs = max(hubs, max(b, c))
+        floor = max(floor, float(hubs))
+        # A locus that did not grow either had its turn, or was already outdone.
+        for locus in grown[:n_grown]:
+            bar, large = max(best * MARGIN, level), min(tops[locus], sums[locus, _VARIANCE]) >= floor * (1 - _SLACK)
+            if not (large & (sums[locus, _SQUARES] > bar * floor)):
                 continue
             snps = selected[bounds[locus] : ends[locus]]
             for i in range(len(snps)):
@@ -180,15 +176,31 @@ def _winner(
             if value == 0:
                 continue
             floor, beaten = max(floor, eigenvalue), eigenvalue * (1 + _SLACK)
-            for other in live[:n_live]:
+            for other in met[:n_met]:
                 if (min(tops[other], sums[other, _VARIANCE]) > beaten) & (floor <= beaten) & (other != locus):
                     _gather(ld, other, selected[bounds[other] : ends[other]], columns, block)
                     floor = max(floor, top_eigenvalue(block, ends[other] - bounds[other], basis, state))
             if floor <= beaten:
                 best, chosen, winner = value, sizes[t], locus
-        # T^2 is at most a locus's sum of U^2 over its eigenvalue, which must be above the floor.
-        if 0 < level < best or most * (1 + _SLACK) < max(best, level) * floor:
+        if 0 < level < best:
             break
+        # T^2 is at most a locus's sum of U^2 over its eigenvalue, which must be above the floor.
+        while settled < len(tops):
+            locus = by_top[settled]
+            if tops[locus] < floor * (1 - _SLACK):
+                settled = len(tops)
+                break
+            if total < 0:
+                total = _sum_of_squares(scores[bounds[locus] : bounds[locus + 1]])
+            if total * (1 + _SLACK) >= max(best, level) * floor:
+                break
+            settled, total = settled + 1, -1.0
+        if settled == len(tops):
+            break
+    for locus in met[:n_met]:
+        ends[locus], grown_at[locus] = bounds[locus], -1
+        for column in range(4):
+            sums[locus, column] = 0
     return best, chosen, winner
 
 
@@ -198,6 +210,7 @@ def _statistic(
     bounds: np.ndarray,
     table: np.ndarray,
     tops: np.ndarray,
+    by_top: np.ndarray,
     scores: np.ndarray,
     sd: np.ndarray,
     sizes: np.ndarray,
@@ -206,23 +219,24 @@ def _statistic(
     """The `_winner` of each replicate."""
     count, m, n_loci, largest = len(scores), len(sd), len(tops), np.diff(bounds).max()
     best, chosen, winner = np.zeros(count), np.zeros(count, np.int64), np.zeros(count, np.int64)
-    pathway = bounds, np.repeat(np.arange(n_loci), np.diff(bounds)).astype(np.uint32), table, tops
-    order, ranks = np.empty(m, np.uint32), rank_space(m)
+    pathway = bounds, np.repeat(np.arange(n_loci), np.diff(bounds)).astype(np.uint32), table, tops, by_top
+    ranks = rank_space(m)
     space = (
+        np.empty(m, np.uint32),  # the SNPs by rank,
         np.empty(m, np.uint32),  # each locus's selected SNPs so far,
-        np.empty(n_loci, np.uint32),  # where they end,
-        np.empty(n_loci, np.uint32),  # where they ended at the last threshold,
-        np.empty((n_loci, 4), np.float32),  # and their sums of the table's columns and of U^2
-        np.empty(n_loci, np.float32),  # the sum of U^2 over all of a locus
-        np.empty(n_loci, np.uint32),  # the loci that can still have the top eigenvalue
+        bounds[:-1].astype(np.uint32),  # where they end,
+        np.full(n_loci, -1, np.int32),  # the last threshold that added any,
+        np.zeros((n_loci, 4), np.float32),  # and their sums of the table's columns and of U^2
+        np.empty(n_loci + 1, np.uint32),  # the loci that have any,
+        np.empty(n_loci + 1, np.uint32),  # and those that have new ones
         np.empty(largest, np.uint32),
         np.empty((largest, largest), np.float32),
         np.empty((MAX_STEPS + 1, largest), np.float32),
         np.empty(STATE_SHAPE),
     )
     for b in range(count):
-        rank(scores[b], sd, sizes, ranks, order)
-        best[b], chosen[b], winner[b] = _winner(ld, pathway, scores[b], order, sizes, level, space)
+        begin_ranks(scores[b], sd, ranks)
+        best[b], chosen[b], winner[b] = _winner(ld, pathway, scores[b], ranks, sizes, level, space)
     return best, chosen, winner
 
 
@@ -241,7 +255,7 @@ class _Locus:
         covariance = ld.matrix(np.arange(len(ld.row)))
         starts = _block_starts(covariance, BLOCK_SCORES)
         table, tops = _prepared((ld.values, ld.values, 0, ld.row, ld.column), np.flatnonzero(np.append(starts, True)))
-        return cls(starts, tail_multiplicity(covariance).astype(np.float64), table, tops)
+        return cls(starts, tail_multiplicity(covariance).astype(np.float32), table, tops)
 
 
 class KnownLoci:
@@ -318,7 +332,15 @@ class LocalPca:
 
     def _winners(self, scores: np.ndarray, level: float = 0.0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         best, chosen, locus = _statistic(
-            self._ld(), self.bounds, self._table, self._tops, scores, self.sd, self._sizes, level
+            self._ld(),
+            self.bounds,
+            self._table,
+            self._tops,
+            np.argsort(-self._tops),
+            scores,
+            self.sd,
+            self._sizes,
+            level,
         )
         whole = np.square(np.einsum("bi,i->b", scores[:, self._whole_snps], self._whole) / self._whole_sd)
         wins = (whole > best * MARGIN) | (chosen == 0)

@@ -50,11 +50,15 @@ class WholeReader:
         self._covariance = self._block.covariance()
         self.variances = np.diag(self._covariance)
 
+    def rows(self, snps: np.ndarray) -> np.ndarray:
+        """Where some of the study's `snps` are among this reader's."""
+        return np.searchsorted(self.snps, snps).astype(np.int32)
+
     def block(self, tile: int) -> Block:
         return self._block
 
     def candidate(self, pathway: Pathway) -> Candidate:
-        rows, whole = np.searchsorted(self.snps, pathway.snps), self._covariance
+        rows, whole = self.rows(pathway.snps), self._covariance
         model = SupervisedPca(whole if len(rows) == len(whole) else submatrix(whole, rows), "paper")
         return Candidate(model, pathway.snps, pathway.snps)
 
@@ -62,7 +66,7 @@ class WholeReader:
         """Null scores (draws, m) of each pathway. As in the paper, each has draws of its own."""
         keys = [key_of(self.study, pathway.snps) for pathway in pathways]
         drawn = np.split(self._block.private_draws(keys, min(GUMBEL_DRAWS, first.shape[1])), len(keys), axis=1)
-        return [own[np.searchsorted(self.snps, each.snps)].T for each, own in zip(pathways, drawn, strict=True)]
+        return [own[self.rows(each.snps)].T for each, own in zip(pathways, drawn, strict=True)]
 
     def without_locus(self, pathway: Pathway, candidate: Candidate, lead: int) -> tuple[Locus, Candidate | None]:
         """The locus of the pathway's SNP at position `lead`, and the test of what it leaves, if anything."""
@@ -108,6 +112,8 @@ class LocalReader:
         self.snps, self.bounds = tiling.snps, tiling.bounds
         self._ld = SegmentLd.empty(np.diff(tiling.segment_bounds))
         self._known = KnownLoci(tiling.known_bytes)
+        self._row = np.zeros(len(tiling.segment), np.int32)
+        self._row[self.snps] = np.arange(len(self.snps))
         self._blocks: dict[int, Block] = {}
         self._loci: dict[tuple[int, bytes], tuple[Locus, np.ndarray, SegmentLd]] = {}
         self.variances = np.zeros(len(self.snps), np.float32)
@@ -127,6 +133,10 @@ class LocalReader:
         if stay:
             self._blocks[tile] = block.subset(np.arange(stop - first))
 
+    def rows(self, snps: np.ndarray) -> np.ndarray:
+        """Where some of the study's `snps` are among this reader's."""
+        return self._row[snps]
+
     def block(self, tile: int) -> Block:
         if tile in self._blocks:
             return self._blocks[tile]
@@ -136,16 +146,14 @@ class LocalReader:
         return locus_bounds(self._tiling.segment[snps], self.study.snps.ld_axis[snps])
 
     def candidate(self, pathway: Pathway) -> Candidate:
-        model = LocalPca(
-            self._ld[np.searchsorted(self.snps, pathway.snps)], self._bounds(pathway.snps), known=self._known
-        )
+        model = LocalPca(self._ld[self.rows(pathway.snps)], self._bounds(pathway.snps), known=self._known)
         return Candidate(model, pathway.snps, pathway.snps)
 
     def gumbel_scores(self, pathways: Sequence[Pathway], first: np.ndarray) -> list[np.ndarray]:
         """Null scores (draws, m) of each pathway: its own pick among the `first` draws' scores (k, B)."""
         picks = (np.random.default_rng(key_of(self.study, each.snps)).permutation(first.shape[1]) for each in pathways)
         return [
-            first[np.searchsorted(self.snps, pathway.snps)[:, None], pick[:GUMBEL_DRAWS]].T
+            first[self.rows(pathway.snps)[:, None], pick[:GUMBEL_DRAWS]].T
             for pathway, pick in zip(pathways, picks, strict=True)
         ]
 
@@ -169,7 +177,7 @@ class LocalReader:
         if not len(far) + len(rest.kept):
             return locus, None
         bounds = np.r_[self._bounds(far)[:-1], len(far) + near_bounds]
-        model = LocalPca(self._ld[np.searchsorted(self.snps, far)], bounds, near_ld, self._known)
+        model = LocalPca(self._ld[self.rows(far)], bounds, near_ld, self._known)
         if not len(rest.kept):
             return locus, Candidate(model, far, far)
 

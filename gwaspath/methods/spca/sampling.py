@@ -57,7 +57,8 @@ def small_p(
         return tails.bound(bound)
     else:
         priors = (model.sd > 1e-14) / model.multiplicity()
-        shifts = PairShifts(NormalLoci(model.factors()), lowered(levels, _DEPTHS), priors)
+        rungs = lowered(levels[:1] if marginals.normal else levels, _DEPTHS)
+        shifts = PairShifts(NormalLoci(model.factors()), rungs, priors)
 
         def shifted(count: int) -> np.ndarray:
             normal, weights = shifts.draws(count, rng), np.zeros(count)

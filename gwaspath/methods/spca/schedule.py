@@ -32,7 +32,7 @@ _PER_DRAW = 5
 _PER_SAMPLED = 2400
 # A SNP of a pathway that is read by loci: its places in the scores and the LD, its table and its z, with and without
 # the top locus.
-_PER_MEMBER = 44
+_PER_MEMBER = 28
 # Vectors of a source's width: a batch of draws while it is made, and some components.
 _WORK_VECTORS = 800
 # A person's score on a pathway: as computed, and in float64 in the table and its file.
@@ -43,7 +43,7 @@ _LATE_DRAWS = 512
 
 def _run(job: Job, reader: Reader, sets: Sequence[list[Pathway]], keep: Keep[Kept], runtime: Runtime) -> list[Kept]:
     """Each entry of `sets` lists pathways with the same genes."""
-    varying = [bool(reader.variances[np.searchsorted(reader.snps, duplicates[0].snps)].any()) for duplicates in sets]
+    varying = [bool(reader.variances[reader.rows(duplicates[0].snps)].any()) for duplicates in sets]
     tested = [duplicates[0] for duplicates, varies in zip(sets, varying, strict=True) if varies]
     outcomes = iter(analyse(job, reader, tested, runtime) if tested else ())
     found = (next(outcomes) if varies else "explained by the covariates" for varies in varying)

@@ -38,7 +38,7 @@ def _gathered(values: np.ndarray, row: np.ndarray, column: np.ndarray) -> np.nda
     for i in range(len(row)):
         source, target = values[row[i] :], matrix[i]
         for j in range(len(row)):
-            target[j] = source[np.uint64(column[j])]
+            target[j] = source[column[j]]
     return matrix
 
 
@@ -48,7 +48,7 @@ class SegmentLd:
 
     values: np.ndarray  # float32: each segment's matrix, flattened
     row: np.ndarray  # (k,) int64
-    column: np.ndarray  # (k,) int64
+    column: np.ndarray  # (k,) uint16
 
     @classmethod
     def of(cls, matrices: Sequence[np.ndarray]) -> "SegmentLd":
@@ -63,7 +63,7 @@ class SegmentLd:
         """With room for segments of these `sizes`."""
         widths = np.repeat(sizes, sizes)
         column = np.arange(len(widths)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        return cls(np.empty(widths.sum(), np.float32), np.cumsum(widths) - widths, column)
+        return cls(np.empty(widths.sum(), np.float32), np.cumsum(widths) - widths, column.astype(np.uint16))
 
     def __getitem__(self, rows: np.ndarray | slice) -> "SegmentLd":
         """Those SNPs, which share these `values`."""

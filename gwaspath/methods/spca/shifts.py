@@ -6,13 +6,14 @@ never makes such a draw, and its error would not show that.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from scipy.linalg.lapack import spstrf
 
 from gwaspath.compute.jit import kernel
-from gwaspath.stats.importance import Shifts, normals
+from gwaspath.stats.importance import Shifts, normal_runs, normals
 
 # The partner's weight in a shifted sum, where the lead's is 1. Any sum of two is within 11 degrees of one of these.
 _MIXES, _ONE = np.array([0, 0.4, 1], np.float32), np.float32(1)
@@ -101,27 +102,49 @@ def _density(pairs: tuple, levels: np.ndarray, gains: np.ndarray, scores: np.nda
     return density / len(_MIXES)
 
 
-@kernel(fastmath=True)
-def _fill(locus: tuple, noise: np.ndarray, shifts: tuple, picks: np.ndarray, out: np.ndarray) -> None:
-    """Fill a locus's columns of `out` (B, m), given its first SNP and its factor (k, rank).
-
-    Each draw that is shifted here takes one of the last rows of `noise`, in which the weighted sum of its two SNPs is
-    first set to its value. Any other takes the row that `picks` (B,) says.
-    """
-    (first, factor), (snps, weights, values) = locus, shifts
-    rows, row = picks.copy(), len(noise)
-    for b in range(len(rows)):
-        lead, partner = snps[b, 0] - first, snps[b, 1] - first
-        if 0 <= lead < len(factor):
-            rows[b] = row = row - 1
-            direction = weights[b, 0] * factor[lead] + weights[b, 1] * factor[partner]
-            move = (values[b] - (direction * noise[row]).sum()) / max((direction * direction).sum(), 1e-12)
-            noise[row] += np.float32(move) * direction
-    scores = np.dot(noise, factor.T)
+@kernel(allocates=False)
+def _copy_rows(scores: np.ndarray, rows: np.ndarray, out: np.ndarray, first: int) -> None:
     for b in range(len(rows)):
         source, target = scores[rows[b]], out[b, first:]
         for i in range(len(source)):
             target[i] = source[i]
+
+
+@kernel(fastmath=True)
+def _given(loci: tuple, noise: tuple, shifts: tuple, picks: np.ndarray, pool: int) -> np.ndarray:
+    """Scores (B, m), from the loci's first SNPs, their ranks and their joined factors, each (k, rank).
+
+    Each locus takes its own run of the `noise`. A draw that is shifted there has a row of that to itself, in which the
+    weighted sum of its two SNPs is first set to its value. Any other takes the one of the `pool` that `picks` says.
+    """
+    (firsts, ranks, factors), (table, starts), (snps, weights, values, shifted) = loci, noise, shifts
+    count, most = len(snps), pool + np.bincount(shifted).max()
+    out, rows = np.empty((count, firsts[-1]), np.float32), np.empty(count, np.uint32)
+    own, made = np.empty(most * ranks.max(), np.float32), np.empty(most * np.diff(firsts).max(), np.float32)
+    direction, offset = np.empty(ranks.max(), np.float32), 0
+    for locus in range(len(ranks)):
+        first, k, rank, run = firsts[locus], firsts[locus + 1] - firsts[locus], ranks[locus], table[starts[locus] :]
+        factor, offset, n = factors[offset : offset + k * rank].reshape(k, rank), offset + k * rank, pool
+        for b in range(count):
+            rows[b] = n if shifted[b] == locus else picks[locus, b]
+            n += shifted[b] == locus
+        for i in range(n * rank):
+            own[i] = run[i]
+        normal, scores = own[: n * rank].reshape(n, rank), made[: n * k].reshape(n, k)
+        for b in range(count if n > pool else 0):
+            if shifted[b] == locus:
+                lead, partner, row = factor[snps[b, 0] - first], factor[snps[b, 1] - first], normal[rows[b]]
+                now = length = np.float32(0)
+                for i in range(rank):
+                    direction[i] = weights[b, 0] * lead[i] + weights[b, 1] * partner[i]
+                    now += direction[i] * row[i]
+                    length += direction[i] * direction[i]
+                move = np.float32((values[b] - now) / max(length, 1e-12))
+                for i in range(rank):
+                    row[i] += move * direction[i]
+        np.dot(normal, factor.T, scores)
+        _copy_rows(scores, rows, out, first)
+    return out
 
 
 @kernel(fastmath=True)
@@ -169,7 +192,12 @@ class NormalLoci:
     def __init__(self, factors: Iterable[Factor]) -> None:
         self.factors = list(factors)
         self.bounds = np.cumsum(np.concatenate([[0], *(factor.sizes for factor in self.factors)]))
-        self._firsts = np.cumsum([0, *(len(factor.lower) for factor in self.factors[:-1])])
+
+    @cached_property
+    def _joined(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """As `_given` takes them."""
+        sizes, ranks = np.array([each.lower.shape for each in self.factors]).T.copy()
+        return np.append(0, sizes.cumsum()), ranks, np.concatenate([each.lower.ravel() for each in self.factors])
 
     def draws(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Null scores (count, m)."""
@@ -180,14 +208,11 @@ class NormalLoci:
 
         A draw is new in the locus of those SNPs. Its other loci matter little, and are picked from fewer null draws.
         """
-        count, n_loci = len(snps), len(self.factors)
-        scores, pool = np.empty((count, self.bounds[-1]), np.float32), -(-count // _REUSES)
-        shifted = np.bincount(np.searchsorted(self._firsts, snps[:, 0], "right") - 1, minlength=n_loci).tolist()
-        picks = rng.integers(pool, size=(n_loci, count))
-        for first, factor, own, picked in zip(self._firsts.tolist(), self.factors, shifted, picks, strict=True):
-            noise = normals((pool + own, factor.lower.shape[1]), rng)
-            _fill((first, factor.lower), noise, (snps, weights, values), picked, scores)
-        return scores
+        (firsts, ranks, _), pool = self._joined, -(-len(snps) // _REUSES)
+        shifted = np.searchsorted(firsts, snps[:, 0], "right") - 1
+        noise = normal_runs(ranks * (pool + np.bincount(shifted, minlength=len(ranks))), rng)
+        picks = rng.integers(pool, size=(len(ranks), len(snps)), dtype=np.uint16)
+        return _given(self._joined, noise, (snps, weights, values, shifted), picks, pool)
 
 
 class PairShifts:
