@@ -134,7 +134,8 @@ class Bench:
         return table(["Job", "Input", "CPU s", "Yardsticks", "Peak GB", *["MB left"] * disk], rows)
 
     def warm_up(self):
-        """Pip compiles the source, and Numba its kernels on first use: users pay that once, so it is not timed."""
+        """Python compiles the source, and Numba its kernels, on first use: users pay that once, so it is not timed."""
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         compileall.compile_dir(EXAMPLE.parent / "gwaspath", quiet=1)
         summary = ["--bfile", EXAMPLE / "panel", "--sumstats", EXAMPLE / "sumstats.tsv.gz"]
         with tempfile.TemporaryDirectory() as out:

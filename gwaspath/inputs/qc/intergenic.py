@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gwaspath.inputs.mapping.ranges import distinct_pairs
 from gwaspath.inputs.qc.quality import Filters, Passed
 from gwaspath.io.genome.coordinates import MAX_POSITION, Region
 from gwaspath.io.genotypes.bim import Variants
@@ -27,17 +26,16 @@ class Intergenic:
     def passing(self, variants: Variants, genes: Sequence[Gene], known: np.ndarray | bool = True) -> Passed:
         """Those within `REACH` of `genes` that pass the filters, among the variants in the mask `known`."""
         rows = variants.genome_order(np.flatnonzero(self.eligible & known & (variants.pos > 0)))
-        near = _within(variants, rows, [Region(g.chrom, g.start - REACH, g.end + REACH) for g in genes])
+        near = _within(variants, rows, genes, REACH)
         return self.filters.quietly(self.calls, variants, rows[near & ~_within(variants, rows, self.regions)])
 
 
-def _within(variants: Variants, rows: np.ndarray, regions: Sequence[Region]) -> np.ndarray:
-    """Which `rows`, which are in genome order, lie in any of `regions`."""
-    code, inside = {name: i for i, name in enumerate(variants.chromosomes)}, np.zeros(len(rows), bool)
-    if spans := [(code[each.chrom], each.start, each.end) for each in regions if each.chrom in code]:
-        chrom, start, end = np.array(spans).T
-        axis = variants.chrom[rows] * (4 * MAX_POSITION) + variants.pos[rows]
-        first = np.searchsorted(axis, chrom * (4 * MAX_POSITION) + start)
-        sizes = np.searchsorted(axis, chrom * (4 * MAX_POSITION) + end, "right") - first
-        inside[distinct_pairs(0 * first, first, sizes)[1]] = True
-    return inside
+def _within(variants: Variants, rows: np.ndarray, regions: Sequence[Region | Gene], reach: int = 0) -> np.ndarray:
+    """Which `rows`, which are in genome order, lie within `reach` of any of `regions`."""
+    origin = {name: i * 4 * MAX_POSITION for i, name in enumerate(variants.chromosomes)}
+    if not (regions := [each for each in regions if each.chrom in origin]):
+        return np.zeros(len(rows), bool)
+    axis = variants.chrom[rows] * (4 * MAX_POSITION) + variants.pos[rows]
+    first = np.searchsorted(axis, [origin[each.chrom] + each.start - reach for each in regions])
+    stop = np.searchsorted(axis, [origin[each.chrom] + each.end + reach for each in regions], "right")
+    return np.cumsum(np.bincount(first, minlength=len(rows) + 1) - np.bincount(stop, minlength=len(rows) + 1))[:-1] > 0

@@ -7,11 +7,11 @@ its z, and its correlations with the genes just above it, the nearest last.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 from scipy.special import ndtr
 
@@ -93,7 +93,7 @@ def write_genes_out(results: GeneResults, path: Path) -> None:
     assert genes.chrom is not None
     p = np.maximum(ndtr(-genes.z), np.finfo(float).tiny if genes.tested else np.nan)
     counts = (genes.start, genes.end, genes.n_snps, genes.n_effective, genes.n)
-    columns = [genes.chrom.tolist(), *(_numbers(np.maximum(values, 1), ".0f") for values in counts)]
+    columns = [genes.chrom.tolist(), *(_counts(np.maximum(values, 1)) for values in counts)]
     cells = [_padded("GENE", genes.ids, 0, str.ljust)]
     cells += [_padded(name, column, 2) for name, column in zip([*_LEADING[1:], "N"], columns, strict=True)]
     cells += [[cell.rjust(13) for cell in (name, *_numbers(x, ".5g"))] for name, x in (("ZSTAT", genes.z), ("P", p))]
@@ -101,10 +101,15 @@ def write_genes_out(results: GeneResults, path: Path) -> None:
         file.writelines("".join(row) + "\n" for row in zip(*cells, strict=True))
 
 
+def _counts(values: np.ndarray) -> list[str]:
+    """As the text of whole numbers, or NA."""
+    whole = pa.array(np.rint(values), mask=~np.isfinite(values)).cast(pa.int64(), safe=False)
+    return whole.cast(pa.string()).fill_null("NA").to_pylist()
+
+
 def _numbers(values: np.ndarray, form: str) -> list[str]:
-    """As text in a `form` of `format`, or NA. Many repeat, and each is written once."""
-    distinct, which = np.unique(values, return_inverse=True)
-    return np.array(["NA" if x != x else format(x, form) for x in distinct.tolist()], object)[which].tolist()
+    """As text in a `form` of `format`, or NA."""
+    return ["NA" if x != x else format(x, form) for x in values.tolist()]
 
 
 def _padded(name: str, cells: list[str], margin: int, align: Callable[[str, int], str] = str.rjust) -> list[str]:
@@ -128,17 +133,23 @@ def write_genes_raw(results: GeneResults, path: Path) -> None:
     n_snps, n_effective, n = (
         np.maximum(known_counts(values), 1) for values in (genes.n_snps, genes.n_effective, genes.n)
     )
-    counts = (_numbers(values, ".0f") for values in (genes.start, genes.end, n_snps, n_effective, n))
+    counts = map(_counts, (genes.start, genes.end, n_snps, n_effective, n))
     reals = (_numbers(values, ".6g") for values in (known_counts(genes.minor_alleles), genes.z))
     # Each gene's band runs from its first linked gene to the one before it.
     stops = np.cumsum(np.arange(count) - firsts)
-    bands = np.full(stops[-1] if count else 0, "0", object)
-    bands[(stops[pairs.row] - pairs.row + pairs.col)[within]] = _numbers(pairs.data[within], ".6g")
-    rows = zip(genes.ids, genes.chrom, *counts, *reals, strict=True)
+    bands = np.zeros(stops[-1] if count else 0)
+    bands[(stops[pairs.row] - pairs.row + pairs.col)[within]] = pairs.data[within]
+    rows = zip(genes.ids, genes.chrom, *counts, *reals, _joined(bands, stops), strict=True)
     with atomic_outputs() as stage, stage(path).open("w", encoding="utf-8", newline="\n") as file:
         file.write(f"# VERSION = 110\n# COVAR = {' '.join(_USUAL)}\n")
-        for cells, (first, stop) in zip(rows, pairwise([0, *stops.tolist()]), strict=True):
-            file.write(" ".join([*cells, *bands[first:stop].tolist()]) + "\n")
+        file.writelines(" ".join(cells).rstrip() + "\n" for cells in rows)
+
+
+def _joined(values: np.ndarray, stops: np.ndarray) -> list[str]:
+    """Each run of `values` up to one of `stops`, as text with six significant digits."""
+    scale = 10.0 ** (5 - np.floor(np.log10(np.abs(values).clip(1e-15))))
+    texts = pa.array(np.rint(values * scale) / scale + 0.0).cast(pa.string())
+    return pc.binary_join(pa.ListArray.from_arrays(np.append(0, stops), texts), " ").to_pylist()
 
 
 def _in_genome_order(results: GeneResults) -> GeneResults:

@@ -14,7 +14,7 @@ from gwaspath.io.tables.text import reading
 
 _MAGIC = b"\x6c\x1b\x01"
 # Reading past so many unwanted bytes costs less than another call to the system.
-_SKIPPED_BYTES = 2**13
+_SKIPPED_BYTES = 2**15
 _CODES = np.array([HOM_A1, MISSING, HET, HOM_A2], np.uint8)
 # The four codes of each byte, as (256,) uint32.
 _BYTE_CODES = _CODES[np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3].view(np.uint32).ravel()

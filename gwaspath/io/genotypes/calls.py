@@ -145,10 +145,18 @@ def _look_up(
     targets: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    in_order, picked = True, np.empty(len(columns), np.uint8)
+    for j in range(len(columns)):
+        in_order &= columns[j] == j
     for i in range(len(codes)):
         row, table, target = codes[i], values[i], out[targets[i]]
+        for j in range(0 if in_order else len(columns)):
+            picked[j] = row[columns[j]]
+        # Choosing among four numbers takes many samples at a time, which looking them up would not.
+        a, b, c, d = table[0], table[1], table[2], table[3]
+        own = np.ascontiguousarray(row) if in_order else picked
         for j in range(len(columns)):
-            target[j] = table[row[columns[j]]]
+            target[j] = (a if own[j] == 0 else b) if own[j] < 2 else (c if own[j] == 2 else d)
         if haploid[i]:
             for j in range(len(columns)):
                 if male[j] and row[columns[j]] == HET:
