@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from gwaspath import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # The values of the metadata's "annotation".
 BY_GO, BY_OWN_SETS = "built-in GO", "the tested sets"
 # The names under which a finding's "support" has each kind of variant alone.

@@ -1,15 +1,19 @@
+import base64
 import gzip
 import io
+import json
 import lzma
 import sys
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gwaspath.errors import InputError
-from gwaspath.io.results.formats import read_result, write_result
+from gwaspath.io.results import packing
+from gwaspath.io.results.formats import read_meta, read_result, write_result
 from gwaspath.model.result import Result, new_meta
 
 NAMES = ["007", "NA", 'say "hi"', "", None, "##end", "a\tb\nc", "=1+1", "'=1+1", "SEPT1", "β %", "-"]
@@ -102,7 +106,10 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, name):
     [
         (lambda data: b"", "empty"),
         (lambda data: gzip.compress(b""), "empty"),
-        (lambda data: data.replace(b"##format=2", b"##format=3"), "format 3"),
+        (lambda data: data.replace(b"##format=3", b"##format=4"), "format 4"),
+        (lambda data: data.replace(b"##seed=1", b"##seed:zstd=1"), "metadata is damaged .seed:zstd"),
+        (lambda data: data.replace(b"##seed=1", b'##seed:zstd="?"'), "metadata is damaged .seed:zstd"),
+        (lambda data: data.replace(b"##seed=1", b'##seed:zstd="AAAAAAAA"'), "metadata is damaged .seed:zstd"),
         (lambda data: data + data, "several results"),
         (lambda data: data.replace(b"pathway\tgene\tsnp\tpos\n", b""), "header line"),
         (lambda data: data.replace(b"\t5\n", b"\tfive\n"), "five"),
@@ -133,3 +140,66 @@ def test_results_are_unpacked_and_named_as_other_text_is(tmp_path):
     path.write_bytes(data.decode().encode("utf-16"))
     with pytest.raises(InputError, match="'utf-8' codec can't decode"):
         read_result(path)
+
+
+DRIVERS = {f"β set {i}": {"genes": [{"gene": f"G{i % 50}", "weight": 1 / (1 + i % 7)}]} for i in range(20_000)}
+PLAIN = pa.table({"pathway": ["a", None], "n": [1, None], "p": [0.5, None], "draws": [[0.1], []], "mhc": [True, None]})
+
+
+def stored_meta(path):
+    """As a program without gwaspath sees it."""
+    if path.suffix == ".parquet":
+        return json.loads(pq.read_schema(path).metadata[b"gwaspath"])
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    entries = (line[2:].partition("=") for line in data.decode().splitlines() if line.startswith("##"))
+    return {key: json.loads(value) for key, equals, value in entries if equals and key != "columns"}
+
+
+@pytest.mark.parametrize("name", ["r.tsv", "r.tsv.gz", "r.parquet"])
+def test_a_large_entry_is_stored_compressed_and_reads_back(tmp_path, name):
+    result = Result(PLAIN, {"drivers": DRIVERS} | META)
+    write_result(result, path := tmp_path / name)
+    assert read_result(path) == result and list(read_result(path).meta) == list(result.meta)
+    assert read_meta(path).items() >= result.meta.items()
+    assert path.stat().st_size < len(json.dumps(DRIVERS)) / 10
+    stored = stored_meta(path)
+    frame = base64.b64decode(stored.pop("drivers:zstd"))
+    assert stored == META
+    assert json.loads(pa.CompressedInputStream(pa.BufferReader(frame), "zstd").read()) == DRIVERS
+
+
+@pytest.mark.parametrize("name", ["r.tsv", "r.parquet"])
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_result_of_an_earlier_format_is_written_in_that_format(tmp_path, name, version):
+    result = Result(PLAIN, META | {"format": version, "drivers": DRIVERS, "note:zstd": "plain"})
+    write_result(result, tmp_path / name)
+    assert stored_meta(tmp_path / name) == result.meta and read_result(tmp_path / name) == result
+
+
+def test_no_name_is_taken_for_the_mark_of_a_compressed_entry(tmp_path):
+    result = Result(PLAIN, META | {"note": 1, "note:zstd": "text", "descriptions": {"a:zstd": "text"}})
+    write_result(result, tmp_path / "r.tsv")
+    assert read_result(tmp_path / "r.tsv") == result
+
+
+def test_a_compressed_entry_that_is_cut_or_past_the_limit_is_refused(tmp_path, monkeypatch):
+    result = Result(PLAIN, META | {"drivers": DRIVERS})
+    write_result(result, path := tmp_path / "r.tsv")
+    entry = stored_meta(path)["drivers:zstd"].encode()
+    with pytest.raises(InputError, match="metadata is damaged .drivers:zstd"):
+        read_bytes(tmp_path, path.read_bytes().replace(entry, entry[:400]))
+    assert read_meta(tmp_path / "edited") == {}
+    monkeypatch.setattr(packing, "MOST_BYTES", 2 * packing.PLAIN_BYTES)
+    with pytest.raises(InputError, match="unpacks to more than 500,000 bytes"):
+        read_result(path)
+    write_result(result, path)
+    assert read_result(path) == result
+
+
+def test_parquet_holds_its_metadata_once(tmp_path):
+    write_result(Result(PLAIN, META), path := tmp_path / "r.parquet")
+    assert list(pq.read_metadata(path).metadata) == [b"gwaspath"]
+    assert stored_meta(path) == META == json.loads(pq.read_table(path).schema.metadata[b"gwaspath"])
+    assert read_result(path) == Result(PLAIN, META)
+    write_result(awkward(), path)
+    assert stored_meta(path) == META

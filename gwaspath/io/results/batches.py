@@ -10,6 +10,9 @@ import pyarrow.parquet as pq
 BATCH_ROWS = 2**17
 # The columns of a map whose values repeat from row to row.
 REPEATING = ["pathway", "gene", "chrom", "gene_id", "status", "gene_chrom", "gene_start", "gene_end", "annotations"]
+# Those whose values rise by small steps within a gene.
+_RISING = ("pos", "bim_row")
+_NATIVE = (pa.null(), pa.bool_(), pa.int32(), pa.int64(), pa.float32(), pa.float64(), pa.string())
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,26 @@ class Batches:
             yield from (batch.slice(start, max_chunksize) for start in range(0, len(batch), max_chunksize))
 
 
+def _is_native(kind: pa.DataType) -> bool:
+    """Whether a column reads back with this type from Parquet's own schema."""
+    return _is_native(kind.value_type) if pa.types.is_list(kind) else kind in _NATIVE
+
+
 def write_parquet(table: pa.Table | Batches, metadata: dict[bytes, str], file: BinaryIO) -> None:
     """Write either kind of table. Looking for repeats where a map has none would double the time."""
     lazy, schema = isinstance(table, Batches), table.schema.with_metadata(metadata)
-    with pq.ParquetWriter(file, schema, use_dictionary=not lazy or REPEATING, compression="zstd") as writer:
+    rising = [field.name for field in schema if lazy and field.name in _RISING and pa.types.is_integer(field.type)]
+    # Arrow's schema holds a second copy of the metadata, which is the one that Arrow shows wherever there is one.
+    native = all(map(_is_native, schema.types))
+    with pq.ParquetWriter(
+        file,
+        schema,
+        use_dictionary=not lazy or REPEATING,
+        column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED") or None,
+        compression="zstd",
+        store_schema=not native,
+    ) as writer:
         for part in table.to_batches(2 * BATCH_ROWS) if lazy else [table]:
             writer.write(part)
+        if native:
+            writer.add_key_value_metadata(metadata)

@@ -23,6 +23,7 @@ from gwaspath.io.files.atomic import atomic_outputs, is_stream, writing
 from gwaspath.io.results import tsv
 from gwaspath.io.results.batches import write_parquet
 from gwaspath.io.results.lineage import is_genotype_file, is_input, is_upstream
+from gwaspath.io.results.packing import packed_meta, to_json, unpacked_meta
 from gwaspath.io.tables.text import unpacked
 from gwaspath.model.result import FORMAT_VERSION, Meta, Result
 
@@ -48,15 +49,11 @@ _SIGNATURES = {
 }
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, allow_nan=False, separators=(",", ":"))
-
-
 def _text(result: Result, bare: bool) -> Iterator[bytes]:
     if not bare:
         columns = {field.name: tsv.type_name(field.type) for field in result.table.schema}
-        entries = [*result.meta.items(), ("columns", columns)]
-        yield _OPENING + b"\n" + "".join(f"##{key}={_json(value)}\n" for key, value in entries).encode()
+        entries = [*packed_meta(result.meta).items(), ("columns", columns)]
+        yield _OPENING + b"\n" + "".join(f"##{key}={to_json(value)}\n" for key, value in entries).encode()
     yield from tsv.encode(result.table, bare)
     if not bare:
         yield _CLOSING + b"\n"
@@ -95,7 +92,7 @@ def write_result(result: Result, path: Path | str | None, bare: bool = False) ->
     suffix = Path(path).suffix.lower()
     with atomic_outputs() as stage, stage(path).open("wb") as file:
         if suffix in (".parquet", ".pq"):
-            write_parquet(result.table, {_PARQUET_KEY: _json(result.meta)}, file)
+            write_parquet(result.table, {_PARQUET_KEY: to_json(packed_meta(result.meta))}, file)
         elif suffix == ".gz":
             # With no name and no time in the header, equal results are equal files.
             with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
@@ -104,13 +101,14 @@ def write_result(result: Result, path: Path | str | None, bare: bool = False) ->
             file.writelines(_text(result, bare))
 
 
-def _checked(meta: Meta) -> Meta:
+def _opened(meta: Meta) -> Meta:
+    """Stored metadata as a result has it, unless it is of a later format."""
     if meta.get("format", FORMAT_VERSION) > FORMAT_VERSION:
         raise ValueError(
             f"it has format {meta['format']}, from {meta.get('software', 'a newer gwaspath')}, and this "
             f"version reads up to format {FORMAT_VERSION}: upgrade gwaspath"
         )
-    return meta
+    return unpacked_meta(meta)
 
 
 def _without_metadata(table: pa.Table) -> Result:
@@ -124,7 +122,7 @@ def _from_parquet(data: bytes) -> Result:
     table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
     recorded = (table.schema.metadata or {}).get(_PARQUET_KEY)
     table = table.replace_schema_metadata(None)
-    return Result(table, _checked(json.loads(recorded))) if recorded else _without_metadata(table)
+    return Result(table, _opened(json.loads(recorded))) if recorded else _without_metadata(table)
 
 
 def _heading(lines: Iterable[bytes]) -> tuple[Meta, int]:
@@ -136,12 +134,12 @@ def _heading(lines: Iterable[bytes]) -> tuple[Meta, int]:
 
 def read_meta(path: Path) -> Meta:
     """The metadata alone. A file that has none, or is no result at all, gives an empty dictionary."""
-    with suppress(OSError, EOFError, ValueError, zlib.error, pa.ArrowException), path.open("rb") as file:
+    with suppress(OSError, EOFError, ValueError, TypeError, zlib.error, pa.ArrowException), path.open("rb") as file:
         if file.peek().startswith(b"PAR1"):
-            return dict(json.loads((pq.read_schema(file).metadata or {}).get(_PARQUET_KEY, "{}")))
+            return unpacked_meta(dict(json.loads((pq.read_schema(file).metadata or {}).get(_PARQUET_KEY, "{}"))))
         text = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP) else file
         if text.readline(len(_OPENING) + 2).startswith(_OPENING):
-            return _heading(text)[0]
+            return unpacked_meta(_heading(text)[0])
     return {}
 
 
@@ -164,7 +162,7 @@ def _from_text(data: bytes) -> Result:
         data = data.replace(b"\r", b"\n")
     BytesIO(data).readline().decode()  # Arrow would blame another encoding on the columns
     meta, start = _heading(BytesIO(data))
-    _checked(meta)
+    meta = _opened(meta)
     end = data.rfind(b"\n" + _CLOSING) + 1
     closed = end > 0 and data[end:].strip() == _CLOSING
     if data.startswith(b"##") and not closed:
