@@ -52,6 +52,12 @@ def new_meta(kind: str, parameters: Meta, upstream: Meta | None = None, **entrie
     }
 
 
+def side_table(result: Result) -> Result:
+    """A table of genes, SNPs or signals, without what its stage's table of pathways says of each gene set."""
+    meta = {key: value for key, value in result.meta.items() if key not in ("coverage", "descriptions")}
+    return Result(result.table, meta)
+
+
 def all_warnings(metas: Iterable[Meta]) -> list[str]:
     """The warnings that several results keep, each once."""
     return list(dict.fromkeys(text for meta in metas for text in meta.get("warnings", ())))

@@ -15,11 +15,13 @@ import pyarrow as pa
 import pytest
 
 from gwaspath import read_result
+from gwaspath.io.results.formats import read_meta
 from tests.commands import GWASPATH, RUN_TABLES, cohort, quick_run, rows, sources, summary_run
 from tests.manual import ROOT, SETUP, blocks, commands, shell
 
 # Each release's commit, and its version.
 RELEASES = {"5642615": "0.1.0", "8953841": "0.2.0"}
+FORMATS = {"5642615": 1, "8953841": 2}
 # The release's own reading of each of its files.
 READ_BACK = """
 import json, pathlib, sys, gwaspath, pyarrow as pa
@@ -115,11 +117,13 @@ def tables(folder):
 
 def test_its_files_open_whole(written, release):
     kinds, software = set(), f"gwaspath {RELEASES[release.name]}"
+    version = FORMATS[release.name]
     for path in tables(written):
         result = read_result(path)
         assert result.table.equals(pa.ipc.open_file(f"{path}.arrow").read_all()), path
         assert result.meta == json.loads(path.with_name(f"{path.name}.json").read_text()), path
         assert result.meta.get("software", software) == software
+        assert result.meta.get("format", version) == version and read_meta(path).get("format", version) == version
         kinds.add(result.meta.get("kind"))
     stages = {"map-snps", "spca", "fit-null", "hiscom", "set-test", "report"}
     assert kinds >= stages | {"spca-snps", "hiscom-genes", "set-test-genes", "scores"}
@@ -203,4 +207,9 @@ def test_todays_run_takes_over_its_folder_and_writes_what_it_documented(written,
     for path in (written / name for name in (*RUN_TABLES, "map.parquet", "spca.parquet", "report.tsv")):
         then, now = read_result(path), read_result(folder / path.name)
         names = {*then.table.column_names, *(key for key, value in then.meta.items() if value)}
+        if path.stem.endswith(("-genes", "-snps")):
+            # As the changelog says, these two are now in the table of pathways beside it.
+            beside = read_result(folder / f"{path.stem.rpartition('-')[0]}.tsv").meta
+            assert {"coverage", "descriptions"} <= beside.keys()
+            names -= {"coverage", "descriptions"}
         assert names & documented <= {*now.table.column_names, *now.meta}, path.name

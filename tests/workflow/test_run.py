@@ -189,3 +189,14 @@ def test_a_missing_figure_is_drawn_again(command, folder):
     assert [redone(command, folder, *more), redone(command, folder, *more)] == [{"report"}, set()]
     (folder / "plots/qq.svg").unlink()
     assert redone(command, folder, *more) == {"report"} and (folder / "plots/qq.svg").exists()
+
+
+def test_only_the_tables_of_pathways_describe_the_gene_sets(finished):
+    about_sets = {"coverage", "descriptions"}
+    for main, sides in {"spca": ["snps"], "hiscom": ["genes"], "set-test": ["genes", "signals"]}.items():
+        whole = read_result(finished / "results" / f"{main}.tsv").meta
+        assert about_sets <= whole.keys() and whole["coverage"]
+        for side in sides:
+            meta = read_result(finished / "results" / f"{main}-{side}.tsv").meta
+            assert not about_sets & meta.keys()
+            assert all(meta[key] == whole[key] for key in ("inputs", "trait", "counts", "seed"))

@@ -18,7 +18,7 @@ from gwaspath.methods.hiscom.solver import Penalties
 from gwaspath.methods.sample_scores import people_for, scores_result
 from gwaspath.methods.signs import oriented_part
 from gwaspath.model.options import HISCOM, takes
-from gwaspath.model.result import Meta, Result, keeps_warnings, new_meta
+from gwaspath.model.result import Meta, Result, keeps_warnings, new_meta, side_table
 from gwaspath.model.scores import Source
 from gwaspath.model.study import Pathway, Study
 
@@ -163,6 +163,6 @@ def hiscom(
     table = tables.pathway_table(study, found, known, entered if stepwise else None)
     return HiscomOutput(
         Result(table, meta | {"drivers": tables.drivers(study, found) if found else {}}),
-        Result(tables.gene_table(study, found), meta | {"kind": "hiscom-genes"}),
+        side_table(Result(tables.gene_table(study, found), meta | {"kind": "hiscom-genes"})),
         scores_result(people, tables.components(found) if found else {}, meta) if people else None,
     )

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,7 @@ from gwaspath.methods.signs import require_signs
 from gwaspath.model.catalogue import METHODS, Method, set_methods
 from gwaspath.model.gene_study import GeneStudy
 from gwaspath.model.options import SET_TEST, takes
-from gwaspath.model.result import Meta, Result, all_warnings, keeps_warnings, new_meta
+from gwaspath.model.result import Meta, Result, all_warnings, keeps_warnings, new_meta, side_table
 from gwaspath.model.study import Pathway, Study, sets_bytes
 
 if TYPE_CHECKING:
@@ -238,5 +238,7 @@ def set_test(
     if usable and alone and isinstance(usable[0], WithoutLd):
         found.facts = usable[0].columns()
     if whole:
-        return found.output(meta, None)
-    return found.output(meta, scanned.share.focus.rows if scanned else np.full(len(found.genes), first))
+        output = found.output(meta, None)
+    else:
+        output = found.output(meta, scanned.share.focus.rows if scanned else np.full(len(found.genes), first))
+    return replace(output, genes=side_table(output.genes), signals=side_table(output.signals))

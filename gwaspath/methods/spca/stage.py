@@ -18,7 +18,7 @@ from gwaspath.methods.spca.draws import Job, Outcome
 from gwaspath.methods.spca.schedule import by_groups, by_loci
 from gwaspath.methods.spca.weighted import weighted
 from gwaspath.model.options import SPCA, takes
-from gwaspath.model.result import Meta, Result, keeps_warnings, new_meta
+from gwaspath.model.result import Meta, Result, keeps_warnings, new_meta, side_table
 from gwaspath.model.study import Pathway, Study
 
 logger = logging.getLogger(__name__)
@@ -199,6 +199,6 @@ def spca(
     per_sample = {name: entry.scores for name, entry in by_name.items() if entry.scores is not None}
     return SpcaOutput(
         Result(table, meta | {"drivers": drivers}),
-        Result(pa.concat_tables(selected), meta | {"kind": "spca-snps"}) if snps else None,
+        side_table(Result(pa.concat_tables(selected), meta | {"kind": "spca-snps"})) if snps else None,
         scores_result(people, per_sample, meta) if people else None,
     )
