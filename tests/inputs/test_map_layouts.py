@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
 
 from gwaspath.errors import InputError
@@ -70,6 +71,28 @@ def test_compact_rows_join_to_the_full_ones(cohort):
         if member["pathway"] and snp["snp"] and snp["gene"] == member["gene"]
     ]
     assert joined == [row for row in cohort.map().table.to_pylist() if row["pathway"] and row["snp"]]
+
+
+def test_a_compact_map_describes_a_gene_only_beside_its_snps(cohort):
+    table = cohort.map(compact=True).table
+    assert table.filter(table["snp"].is_null())["gene"].drop_null()
+    for name in ("gene_id", *map_table.GENE_COLUMNS):
+        assert table[name].is_valid() == table["snp"].is_valid(), name
+    assert cohort.study(cohort.map(compact=True)).meta["annotation"] == cohort.study().meta["annotation"]
+    places = [
+        [(gene.name, gene.id, gene.chrom, gene.start, gene.end, gene.annotations) for gene in cohort.study(made).genes]
+        for made in (cohort.map(), cohort.map(compact=True))
+    ]
+    assert places[0] == places[1]
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_a_map_stores_its_positions_as_differences(cohort, compact):
+    write_result(cohort.map(compact=compact, lazy=True), path := cohort / "map.parquet")
+    assert read_result(path) == cohort.map(compact=compact)
+    group = pq.read_metadata(path).row_group(0)
+    columns = map(group.column, range(group.num_columns))
+    assert [each.path_in_schema for each in columns if "DELTA_BINARY_PACKED" in each.encodings] == ["pos", "bim_row"]
 
 
 def test_only_a_map_past_the_limit_of_rows_is_compact(cohort, monkeypatch):

@@ -2,7 +2,7 @@
 
 The full one has a row for each pathway, gene and SNP. The compact one has a row for each pathway and gene,
 and then each gene's SNPs once, with no pathway. In both, a set that only the competitive tests take has a row for each
-gene, and none for SNPs.
+gene, and none for SNPs. In the compact one, only the rows of a gene's SNPs have its identifier, place and annotations.
 """
 
 from collections.abc import Iterator
@@ -74,12 +74,14 @@ class MapTable:
         """The rows of a layout, a few whole blocks at a time."""
         batch = np.cumsum(np.maximum(layout[2], 1)) // BATCH_ROWS
         for start, stop in pairwise(chain([0], np.flatnonzero(np.diff(batch)) + 1, [len(batch)])):
-            yield self._batch(*layout[:, start:stop])
+            yield self._batch(layout[:, start:stop], compact=layout is self.compact)
 
-    def _batch(self, pathway: np.ndarray, gene: np.ndarray, snps: np.ndarray) -> pa.RecordBatch:
+    def _batch(self, blocks: np.ndarray, compact: bool) -> pa.RecordBatch:
+        pathway, gene, snps = blocks
         variants, sizes = self._variants, np.maximum(snps, 1)
         row = self._rows[elements(self._starts[gene], sizes)].astype(np.int64)
         pathway, gene, empty = (np.repeat(values, sizes) for values in (pathway, gene, snps == 0))
+        described = np.where(empty, -1, gene) if compact else gene
         columns = [
             take(self._pathways, pathway),
             take(self._names, gene),
@@ -87,8 +89,8 @@ class MapTable:
             take(pa.array(variants.chromosomes), np.where(empty, -1, variants.chrom[row].astype(np.int32))),
             pa.array(variants.pos[row], pa.int64(), mask=empty),
             pa.array(row + 1, pa.int64(), mask=empty),
-            take(self._ids, gene),
+            take(self._ids, described),
             take(self._statuses, pathway % len(self._statuses)),
-            *(take(column, gene) for column in self._of_genes),
+            *(take(column, described) for column in self._of_genes),
         ]
         return pa.RecordBatch.from_arrays(columns, schema=SCHEMA)
