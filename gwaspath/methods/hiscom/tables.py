@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gwaspath.defaults import PROMISING
 from gwaspath.methods.hiscom.draws import Tests
@@ -94,7 +95,7 @@ def _why_untested(known: Sequence[Pathway]) -> str:
 
 
 def gene_table(study: Study, found: Fitted | None) -> pa.Table:
-    """A row for every gene of every tested pathway."""
+    """A row for every gene of every tested pathway. A gene has one test, which counts once in `q`."""
     if not found:
         return ranked(_GENE_SCHEMA.empty_table())
     genes, effects, bounds = found.genes()
@@ -120,7 +121,10 @@ def gene_table(study: Study, found: Fitted | None) -> pa.Table:
     )
     table = distinct.take(np.concatenate([np.arange(bounds[k], bounds[k + 1]) for k in fits]))
     pathway = pa.array(names, pa.string()).take(np.repeat(np.arange(len(fits)), sizes[list(fits)]))
-    return ranked(table.set_column(0, "pathway", pathway))
+    table = ranked(table.set_column(0, "pathway", pathway), whole=False)
+    once = ranked(distinct.take(np.unique(genes, return_index=True)[1]))
+    q = once["q"].take(pc.index_in(table["gene"], once["gene"].combine_chunks()))
+    return table.set_column(table.column_names.index("q"), "q", q)
 
 
 def drivers(study: Study, found: Fitted) -> Meta:

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import false_discovery_control
 
 from gwaspath.association import gene_components as summaries
 from gwaspath.compute.runtime import RESIDENT_BYTES, Runtime
@@ -84,6 +85,15 @@ def test_every_pathway_has_a_row_and_twins_share_theirs(found):
     assert (table["empty"]["status"], table["empty"]["p"], table["empty"]["beta"]) == ("no SNPs", None, None)
     assert found.pathways.table["pathway"][-1].as_py() == "empty"
     assert found.genes.table.num_rows == sum(map(len, SETS.values()))
+
+
+def test_a_gene_counts_once_in_q_however_many_pathways_hold_it(found):
+    table = found.genes.table.to_pylist()
+    p = {row["gene"]: row["p"] for row in table}
+    assert len(p) < len(table)
+    expected = dict(zip(p, false_discovery_control(list(p.values())), strict=True))
+    # The same products and quotients, in another order.
+    assert [row["q"] for row in table] == pytest.approx([expected[row["gene"]] for row in table], rel=1e-12, abs=0)
 
 
 def test_the_metadata_records_the_search(found):
