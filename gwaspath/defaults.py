@@ -44,3 +44,6 @@ PAPER_GROUP_SIZE = 500
 REPORT_FDR = 0.05
 REPORT_TOP = 10
 FIGURE_FORMATS = ("svg", "pdf")
+# Past so many rows, about 18 MB, a compact run keeps all of hiscom's genes only for so many of the best pathways.
+MOST_HISCOM_GENE_ROWS = 100_000
+WHOLE_HISCOM_PATHWAYS = 100

@@ -84,10 +84,10 @@ def _log_findings(report: "Report") -> None:
         show(report, Console(stderr=True), brief=True, logged=True)
 
 
-_SKIP, _SHARDS, _, _OVERWRITE = options.flags(RUN | {"shards": replace(RUN["shards"], default=None)})
+_SKIP, _SHARDS, _, _OVERWRITE, _COMPACT = options.flags(RUN | {"shards": replace(RUN["shards"], default=None)})
 _SUBJECTS = {
     **options.input_subjects([_TRAITS.get(str(each.name), each) for each in options.COHORT]),
-    "Genes and gene sets": map_snps.OPTIONS,
+    "Genes and gene sets": [each for each in map_snps.OPTIONS if each.name != _COMPACT.name],
     "Findings and set tests": [
         *_SET_TEST,
         *options.flags(SELECTION),
@@ -98,6 +98,7 @@ _SUBJECTS = {
     "The run, and clusters": [
         _OVERWRITE,
         _SKIP,
+        _COMPACT,
         options.SEED,
         *options.RESOURCES,
         _SHARDS,
@@ -141,7 +142,7 @@ def command(**values: Any) -> None:
     plan = Plan(
         read_traits(values["traits"], **common) if values["traits"] else _cohorts(values),
         values["out_dir"],
-        map_snps=map_snps.keywords(values),
+        map_snps={name: value for name, value in map_snps.keywords(values).items() if name != _COMPACT.name},
         spca=options.take(values, spca.OPTIONS),
         # Without --stepwise, the run decides whether hiscom selects.
         hiscom={name: value for name, value in hiscom.keywords(values).items() if name != "stepwise" or value},
@@ -154,6 +155,7 @@ def command(**values: Any) -> None:
         figure_format=values["figure_format"],
         overwrite=values["overwrite"],
         table={"traits": values["traits"], **common} if values["traits"] else {},
+        compact=values["compact"],
     )
     current_log().tells_what_is_read = not plan.paged
     if values["slurm"]:

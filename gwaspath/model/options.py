@@ -324,6 +324,12 @@ RUN = {
     "overwrite": Option(
         bool, "Allow replacing another trait's results in --out-dir, or files that no run wrote.", False
     ),
+    "compact": Option(
+        bool,
+        f"Write a compact map, and abridge hiscom-genes.tsv past {defaults.MOST_HISCOM_GENE_ROWS:,} rows. "
+        "The report is the same either way.  [default: compact]",
+        True,
+    ),
 }
 EVERY_STAGE = {
     "seed": Option(WHOLE, "Fixes every draw.", defaults.DEFAULT_SEED),

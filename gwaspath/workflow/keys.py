@@ -63,7 +63,8 @@ def inputs(plan: Plan) -> list[Path]:
 def map_key(plan: Plan, cohort: Cohort, stamp: Stamp = stamp) -> str:
     """For a study's map, or with no genotypes, for its genes and sets."""
     variants = sorted(stamp(each.bim) for each in filesets(cohort))
-    return digest(code_stamp(), _by_content(gene_keywords(cohort, plan.map_snps), stamp), variants)
+    keywords = plan.map_keywords if cohort.has_genotypes else plan.map_snps
+    return digest(code_stamp(), _by_content(gene_keywords(cohort, keywords), stamp), variants)
 
 
 def trait_keys(plan: Plan, trait: PlannedTrait, stamp: Stamp = stamp) -> dict[str, str]:
@@ -78,5 +79,6 @@ def trait_keys(plan: Plan, trait: PlannedTrait, stamp: Stamp = stamp) -> dict[st
         keywords = plan.keywords(test, trait)
         named = set(keywords.get("condition", ())) & set(plan.given_traits)
         others = [trait_keys(plan, each, stamp)[test] for each in plan.traits if each.name in named] if named else []
-        keys[test] = digest(keys["study"], test, _by_content(keywords, stamp), others)
+        abridges = plan.compact and test == "hiscom" and trait.has_ld
+        keys[test] = digest(keys["study"], test, _by_content(keywords, stamp), others, abridges)
     return keys

@@ -40,7 +40,7 @@ class Maps:
         """A study's map, from the folder if it is up to date there."""
         step = self.steps[_panel(cohort)]
         if step.name not in self._made:
-            make = partial(map_of, cohort, self._plan.map_snps, self._runtime)
+            make = partial(map_of, cohort, self._plan.map_keywords, self._runtime)
             self._made[step.name] = make() if step.announce() else read_map(step.paths[0])
         return self._made[step.name]
 

@@ -68,6 +68,7 @@ class Plan:
         figure_format: "svg" or "pdf".
         overwrite: Whether to replace another trait's results, and files that no run wrote.
         table: The path and the options that `read_traits` was given, for the commands that reproduce the report.
+        compact: Whether to write compact maps, and to abridge a long table of hiscom's genes.
     """
 
     cohort: Cohort | Sequence[Cohort] | Mapping[str, Cohort | Studies]
@@ -84,6 +85,7 @@ class Plan:
     figure_format: str = defaults.FIGURE_FORMATS[0]
     overwrite: bool = False
     table: Mapping[str, Any] = field(default_factory=dict)
+    compact: bool = True
 
     def __post_init__(self) -> None:
         values = options.checked(options.RUN | options.EVERY_STAGE, vars(self))
@@ -145,6 +147,11 @@ class Plan:
     @property
     def _conditions(self) -> Sequence[str]:
         return self.set_test.get("condition", self.hiscom.get("condition", ()))
+
+    @property
+    def map_keywords(self) -> dict[str, Any]:
+        """Those of `map_snps` for the run's maps."""
+        return {**self.map_snps, "compact": self.compact or self.map_snps.get("compact", False)}
 
     def set_methods(self, trait: PlannedTrait) -> list[str]:
         """The set tests that are asked for, and that fall to a trait. Only `competitive` combines studies."""

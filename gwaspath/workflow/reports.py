@@ -1,7 +1,7 @@
 """A run's reports: of all traits together, or of each one under an overview."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gwaspath.model.result import Result
@@ -13,6 +13,20 @@ from gwaspath.workflow.plan import Plan
 from gwaspath.workflow.steps import Writer
 
 log = logging.getLogger(__name__)
+
+
+def report_of(plan: Plan, results: Sequence[Result], failed: Mapping[str, str] | None = None) -> Report:
+    """The report of a run's results. It is the same whether or not the run is `compact`."""
+    return build_report(list(map(_with_compact_map, results)), **plan.report, failed=failed)
+
+
+def _with_compact_map(result: Result) -> Result:
+    """The page's commands are made from these parameters, and a compact map is the quicker way to the same numbers."""
+    parameters = result.meta["parameters"]
+    if "map-snps" not in parameters:
+        return result
+    parameters = parameters | {"map-snps": parameters["map-snps"] | {"compact": True}}
+    return Result(result.table, result.meta | {"parameters": parameters})
 
 
 def report_writer(plan: Plan, report: Report, folder: Path, figures: Path | None) -> Writer:
@@ -30,7 +44,7 @@ def report_writer(plan: Plan, report: Report, folder: Path, figures: Path | None
 
 def page_writer(plan: Plan, results: Sequence[Result], folder: Path, with_figures: bool) -> Writer:
     """The same for one of many traits, with its summary. Its plots have a subfolder, as it has."""
-    report = build_report(results, **plan.report)
+    report = report_of(plan, results)
     log.info("%s: %s", report.traits[0].name, printable(report.traits[0].answer()[0]))
     figures = plan.figures / folder.relative_to(plan.out_dir) if plan.figures and with_figures else None
 

@@ -17,7 +17,7 @@ from gwaspath.io.results.formats import read_meta, read_result
 from gwaspath.io.tables.text import examples
 from gwaspath.model.result import Result, all_warnings, logged_warnings
 from gwaspath.report.many.overview import Overview
-from gwaspath.report.stage import Report, build_report
+from gwaspath.report.stage import Report
 from gwaspath.workflow.claims import Claims
 from gwaspath.workflow.holding import holding
 from gwaspath.workflow.keys import inputs, stamp
@@ -26,7 +26,7 @@ from gwaspath.workflow.leftovers import refuse_foreign, set_aside_stale
 from gwaspath.workflow.maps import Maps
 from gwaspath.workflow.plan import Plan
 from gwaspath.workflow.queue import Queue
-from gwaspath.workflow.reports import report_writer
+from gwaspath.workflow.reports import report_of, report_writer
 from gwaspath.workflow.sharing import Runtimes
 from gwaspath.workflow.steps import Step, Writer
 from gwaspath.workflow.trait import NO_LD, TraitSteps
@@ -281,7 +281,7 @@ class Workflow:
         return self._report_of([result for trait in self.sound for result in trait.results()])
 
     def _report_of(self, results: Sequence[Result]) -> Report:
-        return build_report(results, **self.plan.report, failed=self._reasons())
+        return report_of(self.plan, results, self._reasons())
 
     def _warn(self, trait: TraitSteps, heard: list[str]) -> None:
         """Of what steps that were not redone had to say, and of the tests that the trait lacks."""

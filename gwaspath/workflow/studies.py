@@ -25,11 +25,10 @@ def gene_keywords(cohort: Cohort, keywords: Mapping[str, Any]) -> dict[str, Any]
 
 
 def map_of(cohort: Cohort, keywords: Mapping[str, Any], runtime: Runtime) -> Result:
-    """The compact map of a study's genotypes."""
+    """The map of a study's genotypes."""
     from gwaspath.inputs.mapping.stage import map_snps
 
-    keywords = gene_keywords(cohort, keywords) | {"compact": True}
-    return map_snps(cohort.bfile, pfile=cohort.pfile, **keywords, lazy=True, runtime=runtime)
+    return map_snps(cohort.bfile, pfile=cohort.pfile, **gene_keywords(cohort, keywords), lazy=True, runtime=runtime)
 
 
 def named(described: Described, name: str | None, **entries: Meta) -> Described:

@@ -27,6 +27,7 @@ from gwaspath.model.result import Result, all_warnings
 from gwaspath.model.study import Study
 from gwaspath.report.many.summary import SUMMARY
 from gwaspath.report.text import listed
+from gwaspath.workflow.abridge import abridged
 from gwaspath.workflow.claims import Claims
 from gwaspath.workflow.keys import Stamp, trait_keys
 from gwaspath.workflow.layout import MAGMA, MAGMA_FILES, REPORT, TABLES
@@ -323,7 +324,8 @@ class TraitSteps:
 
         keywords = {"stepwise": too_few_genes(study)} | keywords | {"condition": self._pathway_conditions(study)}
         joint = hiscom(study, **keywords)
-        return table_writer([joint.pathways, joint.genes], step.paths)
+        genes = abridged(joint.genes, joint.pathways) if self._plan.compact else joint.genes
+        return table_writer([joint.pathways, genes], step.paths)
 
     def _write_sets(self, found: SetTestOutput, magma: GeneResults | None, paths: Sequence[Path], prefix: str) -> None:
         table_writer([found.pathways, found.genes, found.signals], paths)()
