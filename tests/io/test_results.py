@@ -107,9 +107,9 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, name):
         (lambda data: b"", "empty"),
         (lambda data: gzip.compress(b""), "empty"),
         (lambda data: data.replace(b"##format=3", b"##format=4"), "format 4"),
-        (lambda data: data.replace(b"##seed=1", b"##seed:zstd=1"), "metadata is damaged .seed:zstd"),
-        (lambda data: data.replace(b"##seed=1", b'##seed:zstd="?"'), "metadata is damaged .seed:zstd"),
-        (lambda data: data.replace(b"##seed=1", b'##seed:zstd="AAAAAAAA"'), "metadata is damaged .seed:zstd"),
+        (lambda data: data.replace(b"##seed=1", b"##seed:zstd=1"), r"damaged \(seed:zstd"),
+        (lambda data: data.replace(b"##seed=1", b'##seed:zstd="?"'), r"damaged \(seed:zstd"),
+        (lambda data: data.replace(b"##seed=1", b'##seed:zstd="AAAAAAAA"'), r"damaged \(seed:zstd"),
         (lambda data: data + data, "several results"),
         (lambda data: data.replace(b"pathway\tgene\tsnp\tpos\n", b""), "header line"),
         (lambda data: data.replace(b"\t5\n", b"\tfive\n"), "five"),
@@ -186,7 +186,7 @@ def test_a_compressed_entry_that_is_cut_or_past_the_limit_is_refused(tmp_path, m
     result = Result(PLAIN, META | {"drivers": DRIVERS})
     write_result(result, path := tmp_path / "r.tsv")
     entry = stored_meta(path)["drivers:zstd"].encode()
-    with pytest.raises(InputError, match="metadata is damaged .drivers:zstd"):
+    with pytest.raises(InputError, match=r"metadata is damaged \(drivers:zstd"):
         read_bytes(tmp_path, path.read_bytes().replace(entry, entry[:400]))
     assert read_meta(tmp_path / "edited") == {}
     monkeypatch.setattr(packing, "MOST_BYTES", 2 * packing.PLAIN_BYTES)
