@@ -327,7 +327,7 @@ RUN = {
     "compact": Option(
         bool,
         f"Write a compact map, and abridge hiscom-genes.tsv past {defaults.MOST_HISCOM_GENE_ROWS:,} rows. "
-        "The report is the same either way.  [default: compact]",
+        "The report is the same either way.",
         True,
     ),
 }
