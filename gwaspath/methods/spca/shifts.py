@@ -36,9 +36,11 @@ def _affinities(correlations: np.ndarray, bounds: np.ndarray, priors: np.ndarray
     for block in range(len(bounds) - 1):
         first, stop = bounds[block], bounds[block + 1]
         for j in range(first, stop):
-            for k in range(first, stop):
-                totals[j] += _affinity(correlations[offset + k - first], priors[k])
-            offset += stop - first
+            # Summed into an array, the order of the terms would depend on where the arrays lie in memory.
+            linked, partners, total = correlations[offset:], priors[first:stop], 0.0
+            for k in range(len(partners)):
+                total += _affinity(linked[k], partners[k])
+            totals[j], offset = total, offset + stop - first
     return totals
 
 

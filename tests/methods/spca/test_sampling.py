@@ -91,3 +91,14 @@ def test_sampled_draws_reach_a_level_just_where_the_observed_traits_statistic_wo
     for level in np.quantile(statistics, [0.1, 0.5, 0.9]):
         clear = np.abs(statistics / level - 1) > 1e-3  # nearer than that, float32 decides
         assert clear.mean() > 0.99 and (model.reaches(scores, level) == (statistics > level))[clear].all()
+
+
+def test_the_density_of_shifted_draws_has_the_same_bits_wherever_its_arrays_lie():
+    rng = np.random.default_rng(0)
+    loci = [np.cumsum(rng.normal(size=(k, 200)), axis=0) for k in (5, 30, 60, 45)]
+    model, held, found = local(*(rows @ rows.T for rows in loci)), [], set()
+    for _ in range(300):
+        held = [*held[::2], *(np.empty(size, np.float32) for size in rng.integers(1, 3000, 20))]
+        shifts = PairShifts(NormalLoci(model.factors()), np.full((1, 1), 5.0), 1 / model.multiplicity())
+        found.add(shifts.density(shifts.draws(16, np.random.default_rng(1))).tobytes())
+    assert len(found) == 1
