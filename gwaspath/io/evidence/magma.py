@@ -146,9 +146,11 @@ def write_genes_raw(results: GeneResults, path: Path) -> None:
 
 
 def _joined(values: np.ndarray, stops: np.ndarray) -> list[str]:
-    """Each run of `values` up to one of `stops`, as text with six significant digits."""
-    scale = 10.0 ** (5 - np.floor(np.log10(np.abs(values).clip(1e-15))))
+    """Each run of `values` up to one of `stops`, as `_numbers` in the form ".6g", for values under a million."""
+    scale = 10.0 ** (5 - np.floor(np.log10(np.abs(values).clip(1e-4))))
     texts = pa.array(np.rint(values * scale) / scale + 0.0).cast(pa.string())
+    small = (values != 0) & ~(np.abs(values) >= 1e-4)  # Arrow would give these no exponent
+    texts = pc.replace_with_mask(texts, pa.array(small), pa.array(_numbers(values[small], ".6g"), pa.string()))
     return pc.binary_join(pa.ListArray.from_arrays(np.append(0, stops), texts), " ").to_pylist()
 
 

@@ -95,7 +95,7 @@ def test_sampled_draws_reach_a_level_just_where_the_observed_traits_statistic_wo
 
 def test_the_density_of_shifted_draws_has_the_same_bits_wherever_its_arrays_lie():
     rng = np.random.default_rng(0)
-    loci = [np.cumsum(rng.normal(size=(k, 200)), axis=0) for k in (5, 30, 60, 45)]
+    loci = [np.cumsum(rng.normal(size=(k, 200)), axis=0) + 3 * rng.normal(size=(k, 200)) for k in (4, 15, 40, 90)]
     model, held, found = local(*(rows @ rows.T for rows in loci)), [], set()
     for _ in range(300):
         held = [*held[::2], *(np.empty(size, np.float32) for size in rng.integers(1, 3000, 20))]
