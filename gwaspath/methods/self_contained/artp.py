@@ -28,35 +28,37 @@ _CHANCES_ERROR = 0.2
 _DEPENDENT = 4.5
 
 
-def _locus(scan: Scan, genes: np.ndarray, found: dict[int, Evidence]) -> Evidence:
+def _locus(scan: Scan, genes: list[int], found: dict[int, Evidence]) -> Evidence:
     """Departure from the paper: linked genes enter once, by the best of them.
 
     Otherwise a cluster such as the histones would repeat one signal many times, which costs power.
     """
-    own = [found[g] for g in genes.tolist()]
-    if len(own) == 1:
-        return own[0]
+    if len(genes) == 1:
+        return found[genes[0]]
+    own = [found[g] for g in genes]
     counted = Evidence.counted(ranked_minus_log_p(np.max([gene.ranked for gene in own], axis=0)[None])[0])
     if not counted.beyond_draws:
         return counted
     best = max(own, key=lambda gene: gene.depth)
-    chances = np.log(scan.linkage.chances(genes, best.depth))
+    chances = np.log(scan.linkage.chances(np.array(genes), best.depth))
     error = np.hypot(best.error, _CHANCES_ERROR * chances)
     return Evidence(counted.ranked, max(best.depth - chances, 0), error, best.approximation, best.step)
 
 
-def _dependent(ranked: np.ndarray) -> bool:
-    draws = ranked[:, 1:]
-    limit = 1 + _DEPENDENT * np.sqrt(2 / draws.shape[1])
-    return bool(draws.sum(axis=0).var() > limit * draws.var(axis=1).sum())
+def _dependent(loci: Sequence[Evidence]) -> bool:
+    total = loci[0].ranked.copy()
+    for each in loci[1:]:
+        total += each.ranked
+    return bool(total[1:].var() > (1 + _DEPENDENT * np.sqrt(2 / (len(total) - 1))) * sum(e.variance for e in loci))
 
 
 def _result(scan: Scan, found: dict[int, Evidence]) -> SetResult:
     """The test of the genes whose evidence was `found`."""
-    genes = np.array(sorted(found))
-    loci = [_locus(scan, genes[run], found) for run in scan.linkage.loci(genes)]
-    ranked, (depths, errors) = np.array([each.ranked for each in loci]), np.array([(e.depth, e.error) for e in loci]).T
-    if scan.n_replicates <= tails.TAIL_DRAWS or _dependent(ranked):
+    genes = sorted(found)
+    loci = [_locus(scan, genes[run], found) for run in scan.linkage.loci(np.array(genes))]
+    depths, errors = np.array([each.depth for each in loci]), np.array([each.error for each in loci])
+    if scan.n_replicates <= tails.TAIL_DRAWS or _dependent(loci):
+        ranked = np.array([each.ranked for each in loci])
         sums = truncated_sums(ranked, np.arange(len(loci)), with_whole(GENE_POINTS, len(loci)))
         return by_draws(sum_depths(sums, len(loci)).max(axis=0), under_any_dependence(depths))
     # Only p-values with half steps are uniform. A locus that reaches the statistic alone then adds its other half.

@@ -5,6 +5,7 @@ then the smallest of those p-values.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
@@ -38,6 +39,11 @@ class Evidence:
     @classmethod
     def counted(cls, ranked: np.ndarray) -> "Evidence":
         return cls(ranked, float(ranked[0]), float(np.sqrt(np.expm1(float(ranked[0])) / len(ranked))))
+
+    @cached_property
+    def variance(self) -> float:
+        """Over the draws."""
+        return float(self.ranked[1:].var())
 
     @property
     def beyond_draws(self) -> bool:

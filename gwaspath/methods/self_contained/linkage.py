@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.special import ndtr, ndtri_exp, owens_t
 
-from gwaspath.methods.genes.statistics import gaps
 from gwaspath.stats.spectra import COMPONENTS, SKETCH_WIDTH
 
 # Up to each gap on `Snps.ld_axis`, two genes are linked if their sums of z^2 correlate more than this, and more than so
@@ -25,7 +24,7 @@ class Linkage:
     ) -> None:
         self._starts, self._ends, self._long, self._components = starts, ends, n_snps > COMPONENTS, components
         self._chance = 1 / ld_dof + (ld_dof > SKETCH_WIDTH) / SKETCH_WIDTH  # r^2 of unlinked SNPs
-        self._known: dict[tuple[int, int], float] = {}
+        self._known, self._links = dict[tuple[int, int], float](), dict[tuple[int, int], bool]()
 
     def _covariance(self, g: int, h: int) -> float:
         if (g, h) not in self._known:
@@ -38,15 +37,25 @@ class Linkage:
     def _correlation(self, g: int, h: int) -> float:
         return self._covariance(g, h) / (self._covariance(g, g) * self._covariance(h, h)) ** 0.5
 
+    def _linked(self, g: int, h: int) -> bool:
+        if (linked := self._links.get((g, h))) is None:
+            gap = max(self._starts[h] - self._ends[g], self._starts[g] - self._ends[h])
+            least = next((max(floor, times * self._chance) for far, floor, times in _LINKS if gap <= far), None)
+            adjacent = gap <= _ADJACENT * (self._long[g] or self._long[h])
+            linked = self._links[g, h] = bool(adjacent or (least is not None and self._correlation(g, h) > least))
+        return linked
+
     def loci(self, genes: np.ndarray) -> list[slice]:
         """The runs of sorted `genes` that have no LD between them. Genes that overlap are always linked."""
-        apart = gaps(self._starts[genes], self._ends[genes], slice(None), slice(None))
-        reach, long, numbers = list(range(len(genes))), self._long[genes].tolist(), genes.tolist()
-        rows, columns = np.nonzero(np.triu(apart <= _LINKS[-1][0], 1))
-        for i, j, gap in zip(rows.tolist(), columns.tolist(), apart[rows, columns].tolist(), strict=True):
-            least = next(max(floor, times * self._chance) for far, floor, times in _LINKS if gap <= far)
-            if gap <= _ADJACENT * (long[i] or long[j]) or self._correlation(numbers[i], numbers[j]) > least:
-                reach[i] = j
+        starts, ends = self._starts[genes], self._ends[genes]
+        # Each gene's neighbours end before this one.
+        nearest = np.minimum.accumulate(starts[::-1])[::-1]
+        reach, numbers = list(range(len(genes))), genes.tolist()
+        for i, stop in enumerate(np.searchsorted(nearest, ends + _LINKS[-1][0], "right").tolist()):
+            for j in range(stop - 1, i, -1):
+                if self._linked(numbers[i], numbers[j]):
+                    reach[i] = j
+                    break
         stops = (np.flatnonzero(np.maximum.accumulate(reach) == np.arange(len(genes))) + 1).tolist()
         return list(map(slice, [0, *stops[:-1]], stops))
 

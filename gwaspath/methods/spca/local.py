@@ -8,6 +8,7 @@ locus is one block, and the search below calls every block a locus.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 
@@ -244,18 +245,19 @@ def _statistic(
 class _Locus:
     """What follows from the LD of a locus's k SNPs alone."""
 
-    starts: np.ndarray  # (k,) as from `_block_starts`
+    sizes: np.ndarray  # of its blocks
     multiplicity: np.ndarray
     table: np.ndarray  # as from `_prepared`
     tops: np.ndarray
+    kept: bool = False  # among the `KnownLoci`
     factor: Factor | None = None
 
     @classmethod
     def of(cls, ld: SegmentLd) -> "_Locus":
         covariance = ld.matrix(np.arange(len(ld.row)))
-        starts = _block_starts(covariance, BLOCK_SCORES)
-        table, tops = _prepared((ld.values, ld.values, 0, ld.row, ld.column), np.flatnonzero(np.append(starts, True)))
-        return cls(starts, tail_multiplicity(covariance).astype(np.float32), table, tops)
+        bounds = np.flatnonzero(np.append(_block_starts(covariance, BLOCK_SCORES), True))
+        table, tops = _prepared((ld.values, ld.values, 0, ld.row, ld.column), bounds)
+        return cls(np.diff(bounds), tail_multiplicity(covariance).astype(np.float32), table, tops)
 
 
 class KnownLoci:
@@ -282,11 +284,11 @@ class LocalPca:
     ) -> None:
         self._parts, self._loci, self._known = (shared, own or SegmentLd.of([])), bounds, known or KnownLoci()
         loci = [self._locus(first, stop) for first, stop in pairwise(bounds.tolist())]
-        starts, self._multiplicity, self._table, self._tops = (
-            np.concatenate([getattr(locus, name) for locus in loci])
-            for name in ("starts", "multiplicity", "table", "tops")
+        sizes, self._multiplicity, self._table, self._tops = (
+            np.concatenate(list(map(attrgetter(name), loci))) for name in ("sizes", "multiplicity", "table", "tops")
         )
-        self.bounds = bounds = np.flatnonzero(np.r_[starts, True])
+        self._kept = [locus if locus.kept else None for locus in loci]
+        self.bounds = bounds = np.append(0, sizes.cumsum())
         self._sizes = thresholds(int(bounds[-1]), "log")[:-1]
         self.sd = np.sqrt(np.maximum(self._table[:, _VARIANCE], 1e-30))
         # The last threshold takes every SNP, so its component is the same for every replicate.
@@ -302,7 +304,7 @@ class LocalPca:
         if not (locus := self._known.loci.get(key := shared.row[first:stop].tobytes())):
             locus = _Locus.of(shared[first:stop])
             if self._known.fits(_LOCUS_BYTES + _SNP_BYTES * (stop - first)):
-                self._known.loci[key] = locus
+                self._known.loci[key], locus.kept = locus, True
         return locus
 
     def _ld(self) -> tuple:
@@ -320,9 +322,7 @@ class LocalPca:
 
     def factors(self) -> Iterator[Factor]:
         """Each locus's, with the LD between its blocks."""
-        for first, stop in pairwise(self._loci.tolist()):
-            shared = self._parts[0].row[first:stop]
-            locus = self._known.loci.get(shared.tobytes()) if len(shared) else None
+        for (first, stop), locus in zip(pairwise(self._loci.tolist()), self._kept, strict=True):
             if not (factor := locus and locus.factor):
                 cuts = self.bounds[slice(*np.searchsorted(self.bounds, [first, stop + 1]))] - first
                 factor = Factor.of(self._matrix(np.arange(first, stop)), cuts)

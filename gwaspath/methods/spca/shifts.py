@@ -39,7 +39,7 @@ def _affinities(correlations: np.ndarray, bounds: np.ndarray, priors: np.ndarray
             # Summed into an array, the order of the terms would depend on where the arrays lie in memory.
             linked, partners, total = correlations[offset:], priors[first:stop], 0.0
             for k in range(len(partners)):
-                total += _affinity(linked[k], partners[k])
+                total += float(_affinity(linked[k], partners[k]))
             totals[j], offset = total, offset + stop - first
     return totals
 
@@ -93,13 +93,15 @@ def _density(pairs: tuple, levels: np.ndarray, gains: np.ndarray, scores: np.nda
                 picks[i] = met * _affinity(r, partners[i]) * as_lead[j]
                 picked[i] = met * _affinity(r, priors[j]) * leads[i]
                 far += max(led[i], joined[i], even[i]) > least
-            for rung in range(len(levels) if far else 0):
+            for rung in range(len(levels) - 1 if far else -1, -1, -1):
                 level, theirs, their_gains = squares[rung, j], squares[rung, first:], gains[rung, first:]
                 leading, following = np.float32(own * own > level), np.float32(0)
                 for i in range(len(others)):
                     leading += picks[i] * (np.float32(led[i] > level) + np.float32(even[i] > level))
                     beyond = np.float32(joined[i] > theirs[i]) + np.float32(even[i] > theirs[i])
                     following += picked[i] * their_gains[i] * beyond
+                if leading + following == 0:  # nor is any higher level reached
+                    break
                 density[b] += leading * gains[rung, j] + following
     return density / len(_MIXES)
 
@@ -218,7 +220,10 @@ class NormalLoci:
 
 
 class PairShifts:
-    """A SNP of `null` leads a shift as often as its entry of `priors` (m,) says, past one of its `levels` (L, m)."""
+    """A SNP of `null` leads a shift as often as its entry of `priors` (m,) says, past one of its `levels` (L, m).
+
+    Those fall from row to row.
+    """
 
     def __init__(self, null: NormalLoci, levels: np.ndarray, priors: np.ndarray) -> None:
         correlations, sizes = np.concatenate([factor.blocks for factor in null.factors]), np.diff(null.bounds)

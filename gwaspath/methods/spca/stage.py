@@ -77,10 +77,11 @@ def _untested(pathway: Pathway, status: str) -> _Entry:
 def _selected_snps(study: Study, pathway: Pathway, outcome: Outcome) -> tuple[pa.Table, np.ndarray]:
     """The selected SNPs, largest loading first and signed for A1, and each gene's sum of squared loadings."""
     snps, loadings = pathway.snps[outcome.component.snps], outcome.component.loadings
-    owners = np.repeat(np.arange(len(pathway.genes)), [len(study.genes[g].snps) for g in pathway.genes])
-    members = np.concatenate([study.genes[g].snps for g in pathway.genes])
-    selected = np.isin(members, snps)
-    owners, places = owners[selected], np.searchsorted(snps, members[selected])
+    own = [study.genes[g].snps for g in pathway.genes.tolist()]
+    owners, members = np.repeat(np.arange(len(own)), list(map(len, own))), np.concatenate(own)
+    places = np.searchsorted(snps, members)
+    selected = snps.take(places, mode="clip") == members
+    owners, places = owners[selected], places[selected]
     weights = np.bincount(owners, loadings[places] ** 2, len(pathway.genes))
     names: list[list[str]] = [[] for _ in snps]
     for g, place in zip(pathway.genes[owners].tolist(), places.tolist(), strict=True):
@@ -199,6 +200,6 @@ def spca(
     per_sample = {name: entry.scores for name, entry in by_name.items() if entry.scores is not None}
     return SpcaOutput(
         Result(table, meta | {"drivers": drivers}),
-        side_table(Result(pa.concat_tables(selected), meta | {"kind": "spca-snps"})) if snps else None,
+        side_table(Result(pa.concat_tables(selected).combine_chunks(), meta | {"kind": "spca-snps"})) if snps else None,
         scores_result(people, per_sample, meta) if people else None,
     )
