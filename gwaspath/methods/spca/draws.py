@@ -1,8 +1,9 @@
 """Supervised PCA on the pathways of one reader: the observed trait, then draws for as long as each needs them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -131,10 +132,11 @@ class _Test:
     rough: bool = False  # as for `small_p`
 
     @classmethod
-    def of(cls, candidate: Candidate, reader: Reader, observed: np.ndarray) -> "_Test":
+    def of(cls, candidate: Candidate, reader: Reader, observed: np.ndarray, squared: float | None = None) -> "_Test":
+        """From the reader's `observed` scores (k, 1), and their statistic if it is known."""
         rows = reader.rows(candidate.snps)
         scores = candidate.adjust(_turned(observed, rows, 1))
-        tally = tails.Tally(candidate.model.statistic(scores)[0], sequential=True)
+        tally = tails.Tally(candidate.model.statistic(scores)[0] if squared is None else squared, sequential=True)
         return cls(candidate, rows, scores[0] / candidate.model.sd, tally, _Null(candidate, rows))
 
     @property
@@ -258,20 +260,33 @@ class _Round:
         return [fitted[key] for key in keys]
 
 
+def _spans(job: Job, reader: Reader) -> Iterator[tuple[int, int]]:
+    """Where each batch of draws starts and stops."""
+    for start, stop in tails.batches(batch_draws(len(reader.snps))):
+        yield start, min(stop, job.max_draws) if start < job.max_draws < _DECIDED else stop
+
+
 def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runtime) -> list[Outcome]:
     """The outcome of each of `pathways`, which the covariates must not wholly explain."""
     step = _Round(job, reader, runtime)
     observed = step.scores(0, 1, (reader.rows(pathway.snps) for pathway in pathways)).copy()
-    tests = step.each("loci", lambda pathway: _Test.of(reader.candidate(pathway), reader, observed), pathways)
-    if job.drawn is not None:
-        for test, pathway in zip(tests, pathways, strict=True):
-            test.null = replace(test.null, batches=job.drawn.setdefault(pathway.name, []))
-    fits: list[list[Component]] = []
-    retests: dict[int, tuple[Locus, _Test | None]] = {}
+    spans = _spans(job, reader)
+    first = next(spans)
+    scores = step.scores(1, first[1] + 1, (reader.rows(pathway.snps) for pathway in pathways))
 
-    def components(entry: tuple[_Test, np.ndarray]) -> list[Component]:
-        test, drawn = entry
-        return test.candidate.model.components(np.ascontiguousarray(np.vstack([observed[test.rows].T, drawn])))
+    def begin(entry: tuple[Pathway, np.ndarray]) -> tuple[_Test, Component, list[float]]:
+        """The observed trait and the Gumbel draws go through a model together, which reads its LD once."""
+        pathway, drawn = entry
+        candidate, own = reader.candidate(pathway), np.vstack([observed[reader.rows(pathway.snps)].T, drawn])
+        component, *others = candidate.model.components(np.ascontiguousarray(own))
+        test = _Test.of(candidate, reader, observed, component.squared)
+        if job.drawn is not None:
+            test.null = replace(test.null, batches=job.drawn.setdefault(pathway.name, []))
+        return test, component, [each.stat for each in others]
+
+    begun = step.each("components", begin, list(zip(pathways, reader.gumbel_scores(pathways, scores), strict=True)))
+    tests, components, gumbel_draws = zip(*begun, strict=True)
+    retests: dict[int, tuple[Locus, _Test | None]] = {}
 
     def retest(i: int) -> tuple[Locus, _Test | None]:
         locus, rest = reader.without_locus(pathways[i], tests[i].candidate, tests[i].lead)
@@ -285,15 +300,10 @@ def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runt
         return locus, test
 
     running, undecided = list(tests), list(range(len(tests)))
-    for start, stop in tails.batches(batch_draws(len(reader.snps))):
-        if start < job.max_draws < _DECIDED:
-            stop = min(stop, job.max_draws)
+    for start, stop in chain([first], spans):
         short = list({id(test.null): test.null for test in running if test.used == len(test.null.batches)}.values())
-        scores = step.scores(start + 1, stop + 1, (each.rows for each in (short if start else running)))
-        if not start:
-            fits = step.each(
-                "components", components, list(zip(tests, reader.gumbel_scores(pathways, scores), strict=True))
-            )
+        if start:
+            scores = step.scores(start + 1, stop + 1, (each.rows for each in short))
         step.each(f"draws to {stop}", partial(_Null.extend, scores=scores, job=job), short)
         for test in running:
             test.advance()
@@ -310,10 +320,10 @@ def analyse(job: Job, reader: Reader, pathways: Sequence[Pathway], runtime: Runt
     del scores, step.space  # room for sampling
     rests = {i: rest for i, (_, rest) in retests.items() if rest}
     counts = step.counts([*tests, *rests.values()])
-    effects = step.effects(tests, [own[0] for own in fits])
+    effects = step.effects(tests, components)
     outcomes = [
-        Outcome(component, test.z, effect, [draw.stat for draw in drawn], count)
-        for (component, *drawn), test, effect, count in zip(fits, tests, effects, counts, strict=False)
+        Outcome(component, test.z, effect, drawn, count)
+        for component, test, effect, drawn, count in zip(components, tests, effects, gumbel_draws, counts, strict=False)
     ]
     for i, count in zip(rests, counts[len(tests) :], strict=True):
         outcomes[i].without_locus = count.estimate

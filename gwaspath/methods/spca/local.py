@@ -357,7 +357,7 @@ class LocalPca:
     def components(self, scores: np.ndarray) -> list[Component]:
         """The winning component of each replicate in `scores` (B, m). Its loadings are 0 outside its locus."""
         orders, components = ranking(scores, self.sd, self._sizes), []
-        for row, order, size, locus in zip(scores, orders, *self._winners(scores)[1:], strict=True):
+        for row, order, squared, size, locus in zip(scores, orders, *self._winners(scores), strict=True):
             snps = np.sort(order[:size]).astype(np.int64)
             if size == len(row):
                 inside, weights, sd = self._whole_snps, self._whole, self._whole_sd
@@ -367,5 +367,5 @@ class LocalPca:
                 sd = np.sqrt(eigenvalue)
             loadings, weights = np.zeros(size), oriented(weights)
             loadings[np.searchsorted(snps, inside)] = weights
-            components.append(Component(snps, loadings, float(weights @ row[inside] / sd)))
+            components.append(Component(snps, loadings, float(weights @ row[inside] / sd), squared))
         return components

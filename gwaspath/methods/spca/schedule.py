@@ -32,7 +32,7 @@ _PER_DRAW = 5
 _PER_SAMPLED = 2400
 # A SNP of a pathway that is read by loci: its places in the scores and the LD, its table and its z, with and without
 # the top locus.
-_PER_MEMBER = 28
+_PER_MEMBER = 32
 # Vectors of a source's width: a batch of draws while it is made, and some components.
 _WORK_VECTORS = 800
 # A person's score on a pathway: as computed, and in float64 in the table and its file.

@@ -195,6 +195,7 @@ class Component:
     snps: np.ndarray  # (k,) sorted positions among the pathway's SNPs
     loadings: np.ndarray  # (k,) of unit length; the largest is positive
     stat: float  # T, signed
+    squared: float  # T^2 as `statistic` gives it, which is what draws are compared with
 
 
 class SupervisedPca:
@@ -235,9 +236,8 @@ class SupervisedPca:
 
     def components(self, scores: np.ndarray) -> list[Component]:
         """The winning component of each replicate in `scores` (B, m)."""
-        sizes = self.statistic(scores)[1]
-        components = []
-        for row, order, size in zip(scores, ranking(scores, self.sd, self._sizes), sizes, strict=True):
+        orders, components = ranking(scores, self.sd, self._sizes), []
+        for row, order, squared, size in zip(scores, orders, *self.statistic(scores), strict=True):
             snps = np.sort(order[:size]).astype(np.int64)
             if size == len(row):
                 loadings, sd = self._whole, 1 / max(float(np.linalg.norm(self._whole_weights)), 1e-30)
@@ -245,5 +245,5 @@ class SupervisedPca:
                 loadings, eigenvalue = leading_component(submatrix(self.covariance, snps), row[snps])
                 sd = np.sqrt(eigenvalue)
             loadings = oriented(loadings)
-            components.append(Component(snps, loadings, float(loadings @ row[snps] / sd)))
+            components.append(Component(snps, loadings, float(loadings @ row[snps] / sd), squared))
         return components
