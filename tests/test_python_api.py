@@ -1,6 +1,7 @@
 """The public functions explain their arguments, and check them as the command line does."""
 
 import inspect
+import pickle
 import re
 
 import numpy as np
@@ -101,3 +102,21 @@ def test_the_manual_s_example_of_an_array(monkeypatch, capsys):
     exec(*blocks("docs/python.md", "py"), {"gwaspath": gwaspath})
     women = [line for line in (ROOT / "example_data/cohort.fam").read_text().splitlines() if line.split()[4] == "2"]
     assert f"'samples': {len(women)}," in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("kind", ["genotypes", "mixed model", "panel", "no panel"])
+def test_a_study_can_be_sent_to_another_process(kind):
+    example = ROOT / "example_data"
+    sets = {"genes": example / "genes.loc", "gmt": [example / "sets.gmt"]}
+    people = example / "cohort", example / "pheno.tsv", "QT", example / "covar.tsv"
+    cohort = {
+        "genotypes": Cohort(*people),
+        "mixed model": Cohort(*people, mixed_model="on"),
+        "panel": Cohort(example / "panel", sumstats=example / "sumstats.tsv.gz"),
+        "no panel": Cohort(sumstats=example / "sumstats.tsv.gz"),
+    }[kind]
+    own = (
+        load_study(map_snps(cohort.bfile, **sets), cohort) if cohort.bfile else gwaspath.load_gene_study(cohort, **sets)
+    )
+    expected = set_test(own, max_draws=50).pathways
+    assert set_test(pickle.loads(pickle.dumps(own)), max_draws=50).pathways.table == expected.table

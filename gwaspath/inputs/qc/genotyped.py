@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -155,7 +155,7 @@ class Genotyped:
         texts, mhc = options.get("exclude_region", ()), options.get("exclude_mhc", False)
         regions = list(excluded_regions(texts, mhc, self._upstream.get("build"), self.variants.plink_codes).values())
         held = self.variants if len(self.variants) <= _HELD_VARIANTS else None
-        return Intergenic(lambda: held or read_filesets(prefixes).variants, self._unmapped, regions, calls, filters)
+        return Intergenic(partial(_variants, held, prefixes), self._unmapped, regions, calls, filters)
 
     def meta(self, passing: Passing, counts: Meta, trait: Meta) -> Meta:
         """The study's metadata, given the `counts` of its people and what is known of its `trait`."""
@@ -200,3 +200,7 @@ def _listed_variants(
     if not len(mapped):
         raise InputError("--extract and --exclude leave none of the map's SNPs")
     return mapped, listed
+
+
+def _variants(held: Variants | None, prefixes: list[str]) -> Variants:
+    return held or read_filesets(prefixes).variants
