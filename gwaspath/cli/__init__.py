@@ -22,8 +22,8 @@ _POOL_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
 )
 _YOUNG_OBJECTS = 100_000
-# glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, and their values in bytes.
-_HEAP_SETTINGS = {-1: 2**27, -3: 2**25}
+# glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD in bytes, and M_ARENA_MAX: what one thread frees then serves them all.
+_HEAP_SETTINGS = {-1: 2**27, -3: 2**25, -8: 1}
 
 
 class _WithoutPandas:

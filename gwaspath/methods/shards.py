@@ -106,5 +106,7 @@ def gather(results: Sequence[Result]) -> Result:
             table = table.set_column(
                 table.column_names.index(name), name, pa.array(scored[name], pa.float64()).take(rows)
             )
-    merged = {"drivers": dict(sorted(drivers.items())), "warnings": all_warnings(result.meta for result in results)}
+    merged: Meta = {"warnings": all_warnings(result.meta for result in results)}
+    if drivers:
+        merged["drivers"] = dict(sorted(drivers.items()))
     return Result(table, {**meta, "shard": None, **merged})

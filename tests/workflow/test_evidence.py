@@ -1,14 +1,18 @@
 """Runs and `set-test` from a GWAS with no panel, loci, gene results, burden, and a table of traits."""
 
+import gc
 import html
 import re
 import shlex
 import shutil
+import weakref
 
 import pytest
 
 import gwaspath.workflow.run as running
 from gwaspath import Cohort, GwaspathError, InputError, Plan, load_gene_study, read_result, run, set_test
+from gwaspath.compute.runtime import AnySnps, Runtime
+from gwaspath.stats import spectra
 from gwaspath.workflow.layout import REPORT, TABLES
 from gwaspath.workflow.run import Workflow
 from gwaspath.workflow.slurm import run_task
@@ -153,6 +157,32 @@ def test_in_python_and_in_jobs_too(here, example):
         with pytest.raises(GwaspathError, match=message):
             run_task(plan, task)
     assert rows("jobs/findings.tsv") == rows("local/findings.tsv") != []
+
+
+@pytest.mark.parametrize("fits", [True, False])
+def test_the_early_pass_leaves_the_genes_ld_for_the_next_only_if_it_fits(here, example, monkeypatch, fits):
+    monkeypatch.setattr(running, "EARLY_PAGE_PATHWAYS", 60)
+    made, held, decompose, store = [], [], spectra.decompose, Runtime.store
+
+    def counting(*arguments):
+        found = decompose(*arguments)
+        made.append(weakref.ref(found[1]))
+        return found
+
+    def storing(runtime, key, size):
+        return store(runtime, key, size if fits or key != AnySnps("spectra") else 2**40)
+
+    def found(_):
+        gc.collect()
+        held.extend(sketch() is not None for sketch in made)
+
+    monkeypatch.setattr(spectra, "decompose", counting)
+    monkeypatch.setattr(Runtime, "store", storing)
+    cohort = Cohort(example / "panel", sumstats=example / "sumstats.tsv.gz")
+    running.run_here(
+        Plan(cohort, "out", genes(example), set_test={"max_draws": 20}, skip=["spca", "hiscom"]), found=found
+    )
+    assert set(held) == {fits} and len(made) == len(held) * (1 if fits else 2)
 
 
 def test_with_many_pathways_the_page_comes_before_the_slow_tests(here, example, monkeypatch):

@@ -171,6 +171,7 @@ class Scan:
         blocks = [block for block in self._blocks if needed[block.snps].any()]
         size = FLOAT32 * SKETCH_WIDTH * int(np.minimum(self.n_snps, COMPONENTS).sum())
         self._known = runtime.store(AnySnps("spectra"), size)
+        self.shares_sketches = self._known is not None
         runtime.map("set-test: genes", self._read, blocks)
 
     def _spectrum(self, g: int, variables: Callable[[], Variables], rows: np.ndarray | slice) -> _Spectrum:

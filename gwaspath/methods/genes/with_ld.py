@@ -1,6 +1,6 @@
 """Gene data from a finished scan of the SNPs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -93,7 +93,9 @@ class WithLd:
         # A gene with an earlier trait's SNPs has that trait's very sketch. Only its covariates and neighbours are new.
         sketches = [id(each) if len(each) else 0 for each in scan.components]
         version = repr((sketches, scan.study.snps.long_range.regions))
-        self.ld = runtime.latest("genes' LD", version, 2**13 * len(scan.z), partial(GeneLd.of, scan))
+        # Kept without the sketches, it would serve nobody and hold on to all of them.
+        keeper = runtime if scan.shares_sketches else replace(runtime, shared=None)
+        self.ld = keeper.latest("genes' LD", version, 2**13 * len(scan.z), partial(GeneLd.of, scan))
         self.genes, self.rows = self.ld.genes, self.ld.rows
 
     @cached_property
