@@ -7,6 +7,8 @@ Frobenius norm.
 
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import is_
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -71,14 +73,36 @@ def gaps(starts: np.ndarray, ends: np.ndarray, rows: slice, columns: slice) -> n
     return np.maximum(starts[columns] - ends[rows, None], starts[rows, None] - ends[columns])
 
 
+class _Band(NamedTuple):
+    """The covariances of the first few of some genes with the others that are `near`, which is (few, genes)."""
+
+    components: Sequence[np.ndarray]
+    near: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, components: Sequence[np.ndarray], near: np.ndarray, traces: np.ndarray) -> "_Band":
+        bounds, stacked = np.cumsum([0, *map(len, components)]), np.concatenate(components)
+        squares = np.square(stacked[: bounds[len(near)]] @ stacked.T)
+        by_row = [squares[a:b].sum(axis=0) for a, b in pairwise(bounds[: len(near) + 1])]
+        norms = np.add.reduceat(np.array(by_row), bounds[:-1], axis=1)
+        g, h = np.nonzero(near)
+        return cls(components, near, norms[g, h] - 1 / stacked.shape[1] * traces[g] * traces[h])
+
+
 def correlations(
-    components: Sequence[np.ndarray], starts: np.ndarray, ends: np.ndarray, reach: int
+    components: Sequence[np.ndarray],
+    starts: np.ndarray,
+    ends: np.ndarray,
+    reach: int,
+    known: dict[tuple[int, int], _Band] | None = None,
 ) -> sparse.csr_array:
     """The correlation (G, G) of the statistics of genes within `reach`, from their sketched `components`.
 
-    Unlinked SNPs have r^2 = 1 / width by chance. That is taken off, so an entry can be slightly negative.
+    Unlinked SNPs have r^2 = 1 / width by chance. That is taken off, so an entry can be slightly negative. What a call
+    leaves in `known` spares the next one the genes that have the very same sketches.
     """
-    count, chance = len(components), 1 / components[0].shape[1]
+    count, known = len(components), {} if known is None else known
     traces = np.array([np.vdot(each, each) for each in components], np.float64)
     # Each gene's neighbours end before this gene.
     stops = np.searchsorted(np.minimum.accumulate(starts[::-1])[::-1], ends + reach, "right")
@@ -86,13 +110,12 @@ def correlations(
     for first in range(0, count, _BAND_ROWS):
         rows = slice(first, min(first + _BAND_ROWS, count))
         columns = slice(first, int(stops[rows].max()))
-        bounds = np.cumsum([0, *map(len, components[columns])])
-        stacked = np.concatenate(components[columns])
-        squares = np.square(stacked[: bounds[rows.stop - first]] @ stacked.T)
-        by_row = [squares[a:b].sum(axis=0) for a, b in pairwise(bounds[: rows.stop - first + 1])]
-        norms = np.add.reduceat(np.array(by_row), bounds[:-1], axis=1)
-        g, h = np.nonzero(np.triu(gaps(starts, ends, rows, columns) <= reach))
-        entries.append((norms[g, h] - chance * traces[first + g] * traces[first + h], first + g, first + h))
+        near, own = np.triu(gaps(starts, ends, rows, columns) <= reach), components[columns]
+        band = known.get((reach, first))
+        if not (band and np.array_equal(band.near, near) and all(map(is_, band.components, own))):
+            band = known[reach, first] = _Band.of(own, near, traces[columns])
+        g, h = np.nonzero(near)
+        entries.append((band.values, first + g, first + h))
     values, g, h = map(np.concatenate, zip(*entries, strict=True))
     spread = np.sqrt(np.maximum(values[g == h], 1e-12))
     values = np.minimum(values / (spread[g] * spread[h]), 1)

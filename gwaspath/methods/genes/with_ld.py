@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import ndtr
 
-from gwaspath.compute.runtime import Runtime
+from gwaspath.compute.runtime import AnySnps, Runtime
 from gwaspath.methods.genes.catchment import Catchments, span_covariates
 from gwaspath.methods.genes.data import GeneData
 from gwaspath.methods.genes.generic import generic_covariates
@@ -37,21 +37,23 @@ class GeneLd:
     first: np.ndarray  # each one's first SNP
     last: np.ndarray
     components: list[np.ndarray]  # as from `Variables.spectrum`
+    bands: dict | None  # as `known` in `correlations`
 
     @classmethod
-    def of(cls, scan: Scan) -> "GeneLd":
+    def of(cls, scan: Scan, bands: dict | None = None) -> "GeneLd":
         """From a scan in which some gene has a test."""
         rows = np.flatnonzero(scan.top_eigenvalues)
         arrays = (each[rows] for each in (scan.n_snps, scan.n_effective, scan.variance, *scan.ends))
         n_snps, n_effective, variance, first, last = arrays
-        return cls(scan.study, rows, n_snps, n_effective, variance, first, last, [scan.components[g] for g in rows])
+        components = [scan.components[g] for g in rows]
+        return cls(scan.study, rows, n_snps, n_effective, variance, first, last, components, bands)
 
     @cached_property
     def genes(self) -> GeneList:
         return self.study.gene_list[self.rows]
 
     def _within(self, axis: np.ndarray, reach: int) -> Neighbours:
-        correlation = correlations(self.components, axis[self.first], axis[self.last], reach)
+        correlation = correlations(self.components, axis[self.first], axis[self.last], reach, self.bands)
         return Neighbours(correlation, self.study.snps.axis[self.first], self.study.snps.axis[self.last])
 
     @cached_property
@@ -95,7 +97,8 @@ class WithLd:
         version = repr((sketches, scan.study.snps.long_range.regions))
         # Kept without the sketches, it would serve nobody and hold on to all of them.
         keeper = runtime if scan.shares_sketches else replace(runtime, shared=None)
-        self.ld = keeper.latest("genes' LD", version, 2**13 * len(scan.z), partial(GeneLd.of, scan))
+        bands = keeper.store(AnySnps("bands of genes' LD"), 2**11 * len(scan.z))
+        self.ld = keeper.latest("genes' LD", version, 2**13 * len(scan.z), partial(GeneLd.of, scan, bands))
         self.genes, self.rows = self.ld.genes, self.ld.rows
 
     @cached_property
