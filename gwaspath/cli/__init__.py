@@ -1,7 +1,6 @@
 """The command line. Commands import their stage only when they run, so that `--help` is instant."""
 
 import atexit
-import ctypes
 import gc
 import os
 import signal
@@ -65,10 +64,13 @@ def cli() -> None:
 
     Exit codes: 0 done, 1 bad input or a failed fit, 2 wrong usage.
     """
+    _keep_freed_memory()
 
 
 def _keep_freed_memory() -> None:
     """By default a freed array goes back to the system, and the next one pays for each of its pages again."""
+    import ctypes
+
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         for setting in _HEAP_SETTINGS.items():
             mallopt(*setting)
@@ -77,7 +79,6 @@ def _keep_freed_memory() -> None:
 def main() -> None:
     """Set up the process, before NumPy loads, and run a command."""
     os.environ.update(dict.fromkeys(_POOL_VARIABLES, "1"))
-    _keep_freed_memory()
     sys.meta_path.insert(0, _WithoutPandas())
     # Imports make a million lasting objects, which the collector would otherwise walk again and again, and at exit.
     gc.set_threshold(_YOUNG_OBJECTS)

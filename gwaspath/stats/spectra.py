@@ -11,6 +11,8 @@ COMPONENTS = 16
 SKETCH_WIDTH = 512
 # Below this share of the largest, an eigenvalue is float32 rounding.
 _ROUNDING = 1e-5
+# For up to so many SNPs, BLAS spends longer on packing them than on their products.
+_FEW = 64
 
 
 def sketch_signs(n_samples: int) -> np.ndarray:
@@ -44,6 +46,27 @@ def standardise(rows: np.ndarray, signs: np.ndarray, width: int = SKETCH_WIDTH) 
     return squares, sketches
 
 
+@kernel(fastmath=True)
+def _few_products(rows: np.ndarray) -> np.ndarray:
+    """`rows` times their transpose, four by two at a time."""
+    last = len(rows) - 1
+    gram = np.empty((len(rows), len(rows)), np.float32)
+    for i in range(0, len(rows), 4):
+        four = i, min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        a, b, c, d = rows[four[0]], rows[four[1]], rows[four[2]], rows[four[3]]
+        for j in range(0, four[3] + 1, 2):
+            k = min(j + 1, last)
+            x, y = rows[j], rows[k]
+            ax = bx = cx = dx = ay = by = cy = dy = np.float32(0)
+            for n in range(len(x)):
+                ax, bx, cx, dx = ax + a[n] * x[n], bx + b[n] * x[n], cx + c[n] * x[n], dx + d[n] * x[n]
+                ay, by, cy, dy = ay + a[n] * y[n], by + b[n] * y[n], cy + c[n] * y[n], dy + d[n] * y[n]
+            for place, (first, second) in enumerate(((ax, ay), (bx, by), (cx, cy), (dx, dy))):
+                gram[four[place], j] = gram[j, four[place]] = first
+                gram[four[place], k] = gram[k, four[place]] = second
+    return gram
+
+
 @kernel()
 def _eigenvalues(gram: np.ndarray) -> np.ndarray:
     """Numba keeps to float32 here. NumPy would not, and takes twice as long."""
@@ -73,7 +96,7 @@ def decompose(rows: np.ndarray, sketches: np.ndarray) -> tuple[np.ndarray, np.nd
     matters, so it comes from two steps of the power method, started from sums of neighbouring SNPs.
     """
     narrow = len(rows) <= rows.shape[1]
-    gram = rows @ rows.T if narrow else rows.T @ rows
+    gram = rows.T @ rows if not narrow else _few_products(rows) if len(rows) <= _FEW else rows @ rows.T
     values = _eigenvalues(gram)
     if len(rows) <= COMPONENTS:
         components = sketches.copy()

@@ -170,6 +170,10 @@ class Regression:
         rest = with_data(weights, weights.data * ~top)
         others = rest @ residuals
         whole = deviates(weights, np.minimum(weights @ residuals, others + residuals.max()))
-        without = np.where(rest.sum(axis=1) > 0, log_ndtr(-deviates(rest, others)), 0)
-        z[rows] = np.minimum(whole, -ndtri_exp(np.log(LOCUS_FACTOR) + without))
+        z[rows] = whole
+        # A larger p than the factor is one that the top window may give.
+        if len(small := np.flatnonzero(ndtr(-whole) < LOCUS_FACTOR)):
+            rest = rest[small]
+            without = np.where(rest.sum(axis=1) > 0, log_ndtr(-deviates(rest, others[small])), 0)
+            z[rows[small]] = np.minimum(whole[small], -ndtri_exp(np.log(LOCUS_FACTOR) + without))
         return z

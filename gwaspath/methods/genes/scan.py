@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple, cast
+from operator import is_
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from gwaspath.stats.spectra import COMPONENTS, SKETCH_WIDTH
 _BLOCK_SNPS = 1536
 # Memory while a SNP is scored: copies of its vector and of its scores, and float32 numbers for its sketches and LD.
 _VECTOR_COPIES, _SCORE_COPIES, _LD_NUMBERS = 3, 8, 2048
+# A gene's tabulated tail.
+_FORM_BYTES = 3200
 
 
 @dataclass(frozen=True)
@@ -169,9 +172,14 @@ class Scan:
         for g in np.flatnonzero(self._tested):
             needed[self.study.genes[g].snps] = True
         blocks = [block for block in self._blocks if needed[block.snps].any()]
-        size = FLOAT32 * SKETCH_WIDTH * int(np.minimum(self.n_snps, COMPONENTS).sum())
+        size = FLOAT32 * SKETCH_WIDTH * int(np.minimum(self.n_snps, COMPONENTS).sum()) + _FORM_BYTES * len(self.z)
         self._known = runtime.store(AnySnps("spectra"), size)
-        self.shares_sketches = self._known is not None
+        self.shares_sketches, self._tabulated = self._known is not None, dict[int, Any]()
+        if self._known is not None:
+            # Blocks start elsewhere once a trait has other SNPs, and the old ones must not pile up.
+            starts = {block.genes.start for block in blocks}
+            self._tabulated |= {key: kept for key, kept in self._known.get(None, {}).items() if key in starts}
+            self._known[None] = self._tabulated
         runtime.map("set-test: genes", self._read, blocks)
 
     def _spectrum(self, g: int, variables: Callable[[], Variables], rows: np.ndarray | slice) -> _Spectrum:
@@ -188,6 +196,15 @@ class Scan:
         if self._known is not None:
             self._known[gene.name] = key, found
         return found
+
+    def _forms(self, block: _Stretch, spectra: list[np.ndarray]) -> gene_tests.QuadraticForms:
+        """Of a block's genes. An earlier trait's serve if it had the very same `spectra` there."""
+        theirs, forms = self._tabulated.get(block.genes.start, ((), None))
+        if len(theirs) != len(spectra) or not all(map(is_, theirs, spectra)):
+            forms = gene_tests.QuadraticForms(spectra)
+            if self.shares_sketches:
+                self._tabulated[block.genes.start] = spectra, forms
+        return cast(gene_tests.QuadraticForms, forms)
 
     def _read(self, block: _Stretch) -> None:
         """Blocks write to different rows of the arrays, so they can run side by side."""
@@ -213,7 +230,7 @@ class Scan:
                     self.components[g] = components
         if genes := list(spectra):
             totals = self.mean_square[genes] * self.n_snps[genes]
-            self.z[genes] = gene_tests.QuadraticForms(list(spectra.values())).z(totals[:, None])[:, 0]
+            self.z[genes] = self._forms(block, list(spectra.values())).z(totals[:, None])[:, 0]
         wanted, own = self._wanted[block.snps], self._drawn_snps[block.snps]
         if self.n_replicates == 1 or not own.any():
             return
