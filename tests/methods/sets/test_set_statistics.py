@@ -131,3 +131,16 @@ def test_enrichment_with_many_signals_and_overlapping_sets(rng, cutoff):
     for s, snps in enumerate(sets):
         assert np.exp(-fisher[s]) == pytest.approx([literal.fisher_p(t, snps, cutoff) for t in sizes], rel=1e-4)
         assert gsea[s] == pytest.approx([literal.enrichment_score(t**2, snps) for t in sizes], abs=1e-5)
+
+
+def test_correlations_that_are_partly_known_have_the_same_bits():
+    rng, known = np.random.default_rng(0), {}
+    components = [rng.standard_normal((size, 50), np.float32) for size in rng.integers(1, 9, 100)]
+    starts = np.cumsum(rng.integers(1, 40, 100))
+    ends = starts + 10
+    genes.correlations(components, starts, ends, 100, known)
+    before = dict(known)
+    components[30], ends[70] = components[30][:1] + np.float32(1), ends[70] + 60
+    again = genes.correlations(components, starts, ends, 100, known).toarray()
+    assert (again == genes.correlations(components, starts, ends, 100).toarray()).all()
+    assert 2 <= sum(known[key] is not band for key, band in before.items()) <= 4
