@@ -11,7 +11,8 @@ _KNOTS = np.arange(40 * _STEPS_PER_UNIT) / _STEPS_PER_UNIT
 _REMAINDER = (-np.log(2) - log_ndtr(-_KNOTS) - _KNOTS**2 / 2).astype(np.float32)
 
 
-@kernel(fastmath=True)
+# Without fastmath, a value has the same bits wherever it lies in the array.
+@kernel()
 def _minus_log_p(sizes: np.ndarray, remainder: np.ndarray) -> np.ndarray:
     values = np.empty_like(sizes)
     last = np.float32(len(remainder) - 2)

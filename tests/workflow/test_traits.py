@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from gwaspath import Cohort, InputError, Plan, hiscom, read_result, run
+from gwaspath.methods.genes.scan import Scan
 from gwaspath.stats import spectra
 from gwaspath.workflow.layout import REPORT, TABLES
 from gwaspath.workflow.run import Workflow
@@ -46,7 +47,10 @@ def test_summary_statistics_share_what_their_snps_allow_and_it_changes_nothing(
         "gwaspath.methods.hiscom.stage.hiscom",
         lambda *study, **options: totals.append(len(decomposed)) or hiscom(*study, **options),
     )
+    drawn, draws = [], Scan._draws
+    monkeypatch.setattr(Scan, "_draws", lambda *block: drawn.append(len(totals)) or draws(*block))
     command(*summary_run(small_summary, tmp_path / "all", *files))
+    assert set(drawn) == {0, 2}  # the second trait has the first's draws for artp
     assert totals[0] == totals[1] < totals[2] < 1.2 * totals[0]  # only the genes that lost a SNP are redone
     for path in files[1:]:
         command(*summary_run(small_summary, tmp_path / path.stem, path))

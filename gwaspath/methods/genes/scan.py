@@ -12,6 +12,7 @@ from gwaspath.compute.runtime import FLOAT32, AnySnps, Runtime, eigh_bytes, tile
 from gwaspath.methods.genes import statistics as gene_tests
 from gwaspath.methods.self_contained.gene_tail import Evidence, gene_evidence
 from gwaspath.methods.self_contained.linkage import Linkage
+from gwaspath.methods.self_contained.truncation import SNP_POINTS
 from gwaspath.model.catalogue import Method
 from gwaspath.model.scores import Block, Source, Variables
 from gwaspath.model.study import Pathway, Study
@@ -180,6 +181,11 @@ class Scan:
             starts = {block.genes.start for block in blocks}
             self._tabulated |= {key: kept for key, kept in self._known.get(None, {}).items() if key in starts}
             self._known[None] = self._tabulated
+        self._drawn = None
+        if self.source.given is not None and self._keeps - {""} == {"gene_artp"}:
+            key = "artp's draws", self.source.seed, self.n_replicates, self._drawn_genes.tobytes()
+            size = FLOAT32 * (len(SNP_POINTS) + 1) * self.n_replicates * int(self._drawn_genes.sum())
+            self._drawn = runtime.store(key, size)
         runtime.map("set-test: genes", self._read, blocks)
 
     def _spectrum(self, g: int, variables: Callable[[], Variables], rows: np.ndarray | slice) -> _Spectrum:
@@ -235,7 +241,9 @@ class Scan:
         if self.n_replicates == 1 or not own.any():
             return
         rows, variables = np.flatnonzero(wanted), standardised()
-        z = self._draws(read().subset(rows), own[rows])
+        # Given scores have the same draws as an earlier trait's with the same SNPs.
+        sums = None if self._drawn is None else self._drawn.setdefault(block.genes.start, [])
+        z = read().subset(rows).scores(0, 1) if sums else self._draws(read().subset(rows), own[rows])
         z /= np.sqrt(np.maximum(variables.variances[wanted, None], 1e-30))
         unadjusted = z[:, 0].copy()
         sizes = saddlepoint_adjusted(z, lambda far: variables.tails(rows[far]), BEYOND_DRAWS)
@@ -246,7 +254,7 @@ class Scan:
         position = np.cumsum(wanted) - 1
         drawn = {g: position[members[g]] for g in genes if self._drawn_genes[g]}
         if drawn and "gene_artp" in self._keeps:
-            self.gene_artp.update(gene_evidence(variables, rows, unadjusted, sizes, drawn, self.source))
+            self.gene_artp.update(gene_evidence(variables, rows, unadjusted, sizes, drawn, self.source, sums))
         if drawn and "gene_z" in self._keeps:
             totals = np.array([np.square(sizes[_run(snps)]).sum(axis=0) for snps in drawn.values()])
             self.gene_z[list(drawn)] = gene_tests.QuadraticForms([spectra[g] for g in drawn]).z(totals)

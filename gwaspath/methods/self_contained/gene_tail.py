@@ -135,12 +135,15 @@ def gene_evidence(
     sizes: np.ndarray,
     genes: dict[int, np.ndarray],
     source: Source,
+    drawn: list[np.ndarray] | None = None,
 ) -> dict[int, Evidence]:
     """That of each of `genes`, which has its positions among the `rows` (k,) of `variables`.
 
-    Those have the observed `z` (k,), and the saddlepoint-adjusted `sizes` (k, T) in every replicate.
+    Those have the observed `z` (k,), and the saddlepoint-adjusted `sizes` (k, T) in every replicate. `drawn` is
+    as for `artp_genes`.
     """
-    found = dict(zip(genes, map(Evidence.counted, artp_genes(minus_log_p(sizes), list(genes.values()))), strict=True))
+    ranked = artp_genes(minus_log_p(sizes), list(genes.values()), drawn)
+    found = dict(zip(genes, map(Evidence.counted, ranked), strict=True))
     for g, own in genes.items():
         if found[g].beyond_draws:
             rng = np.random.default_rng([source.seed, 7, g])

@@ -58,10 +58,10 @@ def truncated_sums(values: np.ndarray, members: np.ndarray, points: Sequence[int
     return sums
 
 
-def _adaptive(values: np.ndarray, sets: Sequence[np.ndarray], points: Sequence[Sequence[int]]) -> np.ndarray:
-    """For each set of rows of `values` (k, T), the largest -log p over its truncation `points`, as (sets, T)."""
-    each = ranked_minus_log_p(np.concatenate([truncated_sums(values, *own) for own in zip(sets, points, strict=True)]))
-    return np.array([each[first:stop].max(axis=0) for first, stop in pairwise(np.cumsum([0, *map(len, points)]))])
+def _adaptive(sums: Sequence[np.ndarray]) -> np.ndarray:
+    """For each set's `truncated_sums`, the largest -log p over its points, as (sets, T)."""
+    each = ranked_minus_log_p(np.concatenate(sums))
+    return np.array([each[first:stop].max(axis=0) for first, stop in pairwise(np.cumsum([0, *map(len, sums)]))])
 
 
 def with_whole(points: Sequence[int], size: int) -> list[int]:
@@ -69,11 +69,19 @@ def with_whole(points: Sequence[int], size: int) -> list[int]:
     return [*(k for k in points if k < size), size]
 
 
-def artp_genes(evidence: np.ndarray, genes: Sequence[np.ndarray]) -> np.ndarray:
-    """-log p (genes, T) of each gene by its rank, from its rows of the SNPs' -log p, `evidence` (k, T)."""
-    return ranked_minus_log_p(_adaptive(evidence, genes, [with_whole(SNP_POINTS, len(g)) for g in genes]))
+def artp_genes(evidence: np.ndarray, genes: Sequence[np.ndarray], drawn: list[np.ndarray] | None = None) -> np.ndarray:
+    """-log p (genes, T) of each gene by its rank, from its rows of the SNPs' -log p, `evidence` (k, T).
+
+    An empty list `drawn` receives the genes' sums. Given that list, a trait with the same draws needs only (k, 1).
+    """
+    sums = [truncated_sums(evidence, own, with_whole(SNP_POINTS, len(own))) for own in genes]
+    if drawn:
+        sums = [np.hstack([own, theirs[:, 1:]]) for own, theirs in zip(sums, drawn, strict=True)]
+    elif drawn is not None:
+        drawn += sums
+    return ranked_minus_log_p(_adaptive(sums))
 
 
 def hoh_statistic(half_squares: np.ndarray, snps: np.ndarray) -> np.ndarray:
     """Hoh's statistic (T,), as -log of the smallest p, for the rows `snps` of z^2 / 2 (M, T)."""
-    return _adaptive(half_squares, [snps], [SUMSTAT_POINTS[: len(snps)]])[0]
+    return _adaptive([truncated_sums(half_squares, snps, SUMSTAT_POINTS[: len(snps)])])[0]

@@ -45,11 +45,11 @@ class Scanned:
         self._distinct, self._first = distinct_pathways(study), shard.index == 1
         self.share = share_of(study, self._distinct, methods, shard)
         self.scan = Scan(study, study.scores(seed), methods, draws, self.share.focus)
-        self._runtime = replace(runtime, threads=self._workers(runtime, held))
+        self._runtime = self._planned(runtime, held)
         self.scan.run(self._runtime)
 
-    def _workers(self, runtime: Runtime, held: int) -> int:
-        """How many threads fit in memory through every step."""
+    def _planned(self, runtime: Runtime, held: int) -> Runtime:
+        """With as many threads as fit in memory through every step."""
         scan, share, methods = self.scan, self.share, self.share.focus.methods
         kept, each = held + scan.bytes_kept(), [scan.bytes_per_block()]
         kept += sets_bytes(scan.study.pathways, any(method.compares == "genes" for method in methods))
@@ -64,7 +64,8 @@ class Scanned:
                 FLOAT32 * scan.n_replicates + _MEMBER_BYTES * len(duplicates[0].snps) for duplicates in compared
             )
             each.append(2 * FLOAT32 * BATCH * len(scan.study.snps.pos))
-        return runtime.workers(f"set-test with {scan.n_replicates - 1} draws", kept, max(each))
+        threads = runtime.workers(f"set-test with {scan.n_replicates - 1} draws", kept, max(each))
+        return replace(runtime, threads=threads, planned=kept + threads * max(each))
 
     def genes(self) -> WithLd | None:
         """For the tests that compare genes. None if the covariates explain every one."""
